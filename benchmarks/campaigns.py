@@ -16,7 +16,7 @@ import psutil
 from distributed import get_task_stream
 
 import quakefit as qf
-from quakefit.campaigns.templates import template_path
+from quakefit.campaigns.config.templates import template_path
 from quakefit.cluster.clients import local_client
 from quakefit.cluster.executor import DaskExecutor
 

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 import quakefit as qf
-from quakefit.base.arff import read_arff
-from quakefit.clus.data import read_other, read_training
-from quakefit.clus.learning import learn
-from quakefit.clus.settings import read_settings
+from quakefit.base.tables.arff import read_arff
+from quakefit.trees.clus.data import read_other, read_training
+from quakefit.trees.clus.learning import learn
+from quakefit.trees.clus.settings import read_settings
 
 
 def compare(path, seeds):

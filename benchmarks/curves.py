@@ -13,11 +13,11 @@ import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 
 from quakefit.base.splits import group_folds
+from quakefit.walls.capacity.model import fit_curves
+from quakefit.walls.capacity.prediction import Banded, Prediction, scores
+from quakefit.walls.capacity.settings import CurveSettings
 from quakefit.walls.curve import Curve
 from quakefit.walls.histories import read_envelopes
-from quakefit.walls.model import fit_curves
-from quakefit.walls.prediction import Banded, Prediction, scores
-from quakefit.walls.settings import CurveSettings
 from quakefit.walls.specimens import read_specimens
 
 FOLDS = 5

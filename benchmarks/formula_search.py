@@ -12,19 +12,19 @@ from threadpoolctl import threadpool_limits
 
 from formula_peers import SECONDS, TABLES, Split, run_operon, split
 from quakefit.base.executor import InProcess
-from quakefit.formulas.draws import new_stream
-from quakefit.formulas.formula import Formula
-from quakefit.formulas.generations import run_generations
-from quakefit.formulas.genome import decode
-from quakefit.formulas.islands import evolve, founded, new_world
+from quakefit.formulas.expression.formula import Formula
+from quakefit.formulas.expression.trees import Call, Tree
 from quakefit.formulas.sample import checked_sample
 from quakefit.formulas.scores import score
-from quakefit.formulas.search import result_of, search_formula, validation_folds
-from quakefit.formulas.selection import merged, new_standings
+from quakefit.formulas.search.draws import new_stream
+from quakefit.formulas.search.generations import run_generations
+from quakefit.formulas.search.genome import decode
+from quakefit.formulas.search.islands import evolve, founded, new_world
+from quakefit.formulas.search.run import result_of, search_formula, validation_folds
+from quakefit.formulas.search.selection import merged, new_standings
+from quakefit.formulas.search.variation import new_nursery
 from quakefit.formulas.settings import SearchSettings
 from quakefit.formulas.study import given_formula
-from quakefit.formulas.trees import Call, Tree
-from quakefit.formulas.variation import new_nursery
 
 SEEDS = range(5)
 BUDGETS = np.geomspace(SECONDS / 256, SECONDS, 17)

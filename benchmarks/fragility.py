@@ -5,7 +5,7 @@ python benchmarks/fragility.py
 
 import numpy as np
 
-from quakefit.fragility.curves import Analyses, fit_fragility
+from quakefit.risk.fragility import Analyses, fit_fragility
 
 LEVELS, RECORDS, TRIALS, MEDIAN, BETA = np.array([0.2, 0.4, 0.6, 0.9, 1.3, 2.0]), 40, 600, 0.8, 0.4
 

@@ -17,10 +17,10 @@ from scipy.optimize import least_squares
 import quakefit as qf
 from formula_peers import DESIGN_COLUMNS
 from quakefit.base.splits import group_folds
-from quakefit.campaigns.fitting import measure_columns
+from quakefit.campaigns.stages.fitting import measure_columns
 from quakefit.formulas.ranking import rank_features, top_features
 from quakefit.formulas.scores import score
-from quakefit.formulas.search import search_formula
+from quakefit.formulas.search.run import search_formula
 from quakefit.formulas.settings import SearchSettings
 from quakefit.store.table import fitting_table
 

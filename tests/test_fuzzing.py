@@ -4,12 +4,12 @@ import random
 import re
 
 import pytest
-
 from clus.test_clus import FIRE, SETTINGS, TRAIN, arff
+
 from quakefit.base.errors import InputError
-from quakefit.base.table_files import read_table
+from quakefit.base.tables.reading import read_table
+from quakefit.campaigns.config.templates import template_path
 from quakefit.campaigns.run import load_study
-from quakefit.campaigns.templates import template_path
 from quakefit.cluster.profiles import load_profile
 from support.jobs import ANALYSIS, FITS, RECORDS, write_job
 

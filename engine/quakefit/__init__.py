@@ -5,15 +5,15 @@ from typing import Any
 
 # Names load on first use, so that `--help` and OpenSees' child processes start quickly.
 _HOMES = {
-    "CapacityCurveModel": "models.curve_estimator",
-    "ClusteringForest": "models.tree_estimators",
-    "ClusteringTree": "models.tree_estimators",
-    "FormulaRegressor": "models.formula_estimator",
+    "CapacityCurveModel": "walls.estimator",
+    "ClusteringForest": "trees.estimators",
+    "ClusteringTree": "trees.estimators",
+    "FormulaRegressor": "formulas.estimator",
     "InputError": "base.errors",
     "QuakefitError": "base.errors",
-    "RuleEnsemble": "models.tree_estimators",
+    "RuleEnsemble": "trees.estimators",
     "envelope": "walls.envelope",
-    "load_model": "models.loading",
+    "load_model": "store.models.loading",
     "open_results": "store.dataset",
     "read_records": "motions.reading",
     "response_spectrum": "motions.spectra",

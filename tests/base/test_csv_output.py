@@ -3,7 +3,7 @@ import math
 import pandas as pd
 import pytest
 
-from quakefit.base.csv_output import csv_text, table_text
+from quakefit.base.tables.output import csv_text, table_text
 
 
 def test_numbers_are_in_full_and_nan_is_empty():

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from quakefit.base.delimited import split_table
 from quakefit.base.errors import InputError
+from quakefit.base.tables.delimited import split_table
 
 PATH = Path("table.csv")
 

@@ -2,9 +2,9 @@ import numpy as np
 import openpyxl
 import pytest
 
-from quakefit.base.arff import read_arff
 from quakefit.base.errors import InputError
-from quakefit.base.table_files import read_table
+from quakefit.base.tables.arff import read_arff
+from quakefit.base.tables.reading import read_table
 
 CLEAN = 'id,name,fc\n007,"Oh, 2002",30.5\n8,Tran,\n9,Lu,-4.25\n'
 FORMS = {

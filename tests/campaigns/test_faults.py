@@ -90,7 +90,7 @@ def test_status_follows_a_run_and_knows_a_dead_one(quakefit, tmp_path):
 
 def test_a_damaged_kernel_cache_is_compiled_again(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    script = "from quakefit.formulas.variation import shortened; print(shortened(1.23456))"
+    script = "from quakefit.formulas.search.variation import shortened; print(shortened(1.23456))"
     for _ in range(2):
         assert subprocess.check_output([sys.executable, "-c", script]).startswith(b"1.235")
         (index,) = tmp_path.rglob("*shortened*.nbi")

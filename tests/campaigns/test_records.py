@@ -10,7 +10,7 @@ from naive import motions as naive
 from quakefit import InputError, response_spectrum
 from quakefit.base.toml_files import validated
 from quakefit.base.units import G
-from quakefit.campaigns.record_job import Records
+from quakefit.campaigns.config.records import Records
 from quakefit.campaigns.records import motions_of
 from quakefit.motions.measures import intensity_measures
 from quakefit.motions.suites import load_suite

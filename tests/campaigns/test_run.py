@@ -9,7 +9,7 @@ from distributed import get_task_stream
 
 import quakefit as qf
 from quakefit.campaigns.run import load_study
-from quakefit.formulas.formula import Formula
+from quakefit.formulas.expression.formula import Formula
 from quakefit.mechanics import native
 from quakefit.store.folder import ResultFolder
 from quakefit.store.table import case_tables, fitting_table

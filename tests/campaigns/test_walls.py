@@ -8,9 +8,9 @@ import xarray as xr
 from distributed import get_task_stream
 
 import quakefit as qf
+from quakefit.campaigns.config.templates import template_path
 from quakefit.campaigns.run import load_study
-from quakefit.campaigns.templates import template_path
-from quakefit.campaigns.wall_experiments import with_wrong_values
+from quakefit.campaigns.stages.experiments import with_wrong_values
 from quakefit.walls.simulation import cycle_wall
 
 BASES = """

@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
-from quakefit.formulas.operators import SEARCHED
-from quakefit.formulas.trees import Call
+from quakefit.formulas.expression.operators import SEARCHED
+from quakefit.formulas.expression.trees import Call
 
 NAMES = ["a", "b", "c", "d"]
 

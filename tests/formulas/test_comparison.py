@@ -4,14 +4,14 @@ import numpy as np
 
 from formulas.examples import NAMES, call
 from quakefit.base.executor import Threads
-from quakefit.formulas import gep
-from quakefit.formulas.comparison import METHODS, compare_methods, spread
-from quakefit.formulas.genome import CODES, CONSTANT, FIRST_INPUT, decode
-from quakefit.formulas.parsing import parse_formula
+from quakefit.formulas.baselines import gep
+from quakefit.formulas.baselines.comparison import METHODS, compare_methods, spread
+from quakefit.formulas.expression.parsing import parse_formula
 from quakefit.formulas.sample import checked_sample
+from quakefit.formulas.search.genome import CODES, CONSTANT, FIRST_INPUT, decode
+from quakefit.formulas.search.variation import rules_of
 from quakefit.formulas.settings import SearchSettings
 from quakefit.formulas.study import held_out_split
-from quakefit.formulas.variation import rules_of
 
 RULES = rules_of(SearchSettings(), np.tile([0.5, 1.5], (4, 1)))
 

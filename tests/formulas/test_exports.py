@@ -9,10 +9,10 @@ from hypothesis import given
 from matplotlib.mathtext import MathTextParser
 
 from formulas.examples import NAMES, call, trees
-from quakefit.formulas.exports import EXPORTS
-from quakefit.formulas.formula import Formula, Gene
-from quakefit.formulas.parsing import parse_formula
-from quakefit.formulas.trees import evaluate
+from quakefit.formulas.expression.exports import EXPORTS
+from quakefit.formulas.expression.formula import Formula, Gene
+from quakefit.formulas.expression.parsing import parse_formula
+from quakefit.formulas.expression.trees import evaluate
 
 AWKWARD = ["Sa(T)", "h/b", "μ", "drift %", "E", "lambda", "log", "x1", "x10", "it's [#1]", '"""{0}']
 FUNCTIONS = {"sqrt": np.sqrt, "abs": abs, "exp": np.exp, "tanh": np.tanh}

@@ -7,19 +7,19 @@ import pytest
 
 from formulas.examples import NAMES, call
 from naive import formulas as naive
-from quakefit.formulas.draws import new_stream
-from quakefit.formulas.fitness import assess, new_judge
-from quakefit.formulas.genome import decode, encode
-from quakefit.formulas.layout import lay_out, typical_box
 from quakefit.formulas.sample import checked_sample
-from quakefit.formulas.settings import SearchSettings
-from quakefit.formulas.variation import breed, empty_models, rules_of
-from quakefit.formulas.weights import (
+from quakefit.formulas.search.draws import new_stream
+from quakefit.formulas.search.fitness import assess, new_judge
+from quakefit.formulas.search.genome import decode, encode
+from quakefit.formulas.search.layout import lay_out, typical_box
+from quakefit.formulas.search.variation import breed, empty_models, rules_of
+from quakefit.formulas.search.weights import (
     fit_formula,
     gene_columns,
     held_out_predictions,
     least_squares,
 )
+from quakefit.formulas.settings import SearchSettings
 
 GENES = [call("mul", "a", "b"), call("ln_abs", "c"), call("tanh", "d"), "a"]
 SHAPE = (6, 24)

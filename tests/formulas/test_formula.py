@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from formulas.examples import NAMES, call, trees
 from naive import formulas as naive
 from quakefit.base.errors import InputError
-from quakefit.formulas.formula import Formula, Gene
+from quakefit.formulas.expression.formula import Formula, Gene
+from quakefit.formulas.expression.tidying import tidied
+from quakefit.formulas.expression.trees import complexity, tree_text
 from quakefit.formulas.scores import score
-from quakefit.formulas.tidying import tidied
-from quakefit.formulas.trees import complexity, tree_text
 
 _RANDOM = np.random.default_rng(0)
 COLUMNS = {name: _RANDOM.uniform(0.5, 2, 40) for name in "abc"} | {"d": _RANDOM.uniform(-2, 2, 40)}

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from formulas.examples import NAMES, trees
 from quakefit.base.errors import InputError
-from quakefit.formulas.formula import Formula, Gene
-from quakefit.formulas.parsing import parse_formula, searchable
+from quakefit.formulas.expression.formula import Formula, Gene
+from quakefit.formulas.expression.parsing import parse_formula, searchable
+from quakefit.formulas.expression.trees import evaluate, inputs_of
 from quakefit.formulas.sample import checked_sample
 from quakefit.formulas.study import given_formula
-from quakefit.formulas.trees import evaluate, inputs_of
 
 POINT = {"a": np.array([1.5]), "b": np.array([0.7]), "c": np.array([2.2]), "d": np.array([-1.3])}
 EQUATION_7 = "PGV + ln|tanh(2*SaT) * (Sa2T + h_b^2) * sqrt(Fy)|"

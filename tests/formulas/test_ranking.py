@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from quakefit.base.errors import InputError
-from quakefit.formulas.f_test import f_test_score
+from quakefit.formulas.baselines.f_test import f_test_score
 from quakefit.formulas.ranking import COLUMNS, rank_features, top_features
 
 ROWS = 140

@@ -12,10 +12,10 @@ from naive import formulas as naive
 from quakefit.base.errors import InputError
 from quakefit.base.executor import InProcess, Threads
 from quakefit.cluster.executor import DaskExecutor
-from quakefit.formulas.genome import decode
 from quakefit.formulas.sample import checked_sample
 from quakefit.formulas.scores import score
-from quakefit.formulas.search import search, search_formula
+from quakefit.formulas.search.genome import decode
+from quakefit.formulas.search.run import search, search_formula
 from quakefit.formulas.settings import SearchSettings
 
 SMALL = SearchSettings(islands=3, population=60, generations=12, migration_interval=5)

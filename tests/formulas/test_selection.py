@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from formulas.examples import NAMES
 from naive import formulas as naive
-from quakefit.formulas.fitness import Population
-from quakefit.formulas.front import FrontMember, knee, non_dominated
-from quakefit.formulas.genome import decode, encode
-from quakefit.formulas.islands import migrate
-from quakefit.formulas.selection import standings, survivors
+from quakefit.formulas.search.fitness import Population
+from quakefit.formulas.search.front import FrontMember, knee, non_dominated
+from quakefit.formulas.search.genome import decode, encode
+from quakefit.formulas.search.islands import migrate
+from quakefit.formulas.search.selection import standings, survivors
 
 ERRORS = st.sampled_from([*np.linspace(0.05, 1, 20), math.inf])
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from formulas.examples import NAMES, call, trees
 from naive import formulas as naive
-from quakefit.formulas.draws import new_stream
-from quakefit.formulas.genome import decode, encode
+from quakefit.formulas.expression.trees import Call
+from quakefit.formulas.search.draws import new_stream
+from quakefit.formulas.search.genome import decode, encode
+from quakefit.formulas.search.variation import breed, empty_models, rules_of
 from quakefit.formulas.settings import MutationWeights, SearchSettings
-from quakefit.formulas.trees import Call
-from quakefit.formulas.variation import breed, empty_models, rules_of
 
 GENE = call("mul", call("add", "a", 2.5), "b")
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from quakefit.formulas.trees import Call
+from quakefit.formulas.expression.trees import Call
 
 FUNCTIONS = {
     "add": lambda a, b: a + b,

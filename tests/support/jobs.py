@@ -4,7 +4,7 @@ import tomllib
 
 import numpy as np
 
-from quakefit.campaigns.templates import template_path
+from quakefit.campaigns.config.templates import template_path
 
 PAPER_RANGES = {
     family["base"]: {

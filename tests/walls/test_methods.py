@@ -9,11 +9,12 @@ from sklearn.base import clone
 
 import quakefit as qf
 from quakefit.trees.schema import Column
-from quakefit.walls import quartics, strength
+from quakefit.walls import strength
+from quakefit.walls.capacity import quartics
+from quakefit.walls.capacity.distance import Space
+from quakefit.walls.capacity.paper_method import Scaling
 from quakefit.walls.curve import Curve
-from quakefit.walls.distance import Space
 from quakefit.walls.envelope import Envelope
-from quakefit.walls.paper_method import Scaling
 from quakefit.walls.specimens import read_new_specimens
 from support.walls import backbones, specimens
 

@@ -7,8 +7,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from quakefit.base.compiled.jit import cache_folder
 from quakefit.base.errors import QuakefitError
-from quakefit.base.jit import cache_folder
 from quakefit.campaigns.progress import Progress
 from quakefit.campaigns.workers import Workers
 from quakefit.cluster import batch_systems

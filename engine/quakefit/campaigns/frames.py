@@ -7,8 +7,8 @@ from itertools import product
 from typing import Any
 
 from quakefit.base.errors import InputError
-from quakefit.campaigns.job import Exclusion, FrameJob
-from quakefit.campaigns.structure_job import check_structure_count
+from quakefit.campaigns.config.job import Exclusion, FrameJob
+from quakefit.campaigns.config.structures import check_structure_count
 from quakefit.campaigns.structure_set import StructureSet, responses_of
 from quakefit.frames.design import Design, design_frame
 from quakefit.frames.frame import Building, Frame

@@ -6,10 +6,10 @@ from typing import Any
 from quakefit.base.errors import InputError
 from quakefit.base.toml_files import validated
 from quakefit.base.units import doubt, in_system, looks_like_quantity, quantity_of, to_si
-from quakefit.campaigns import structure_job as keys
 from quakefit.campaigns import written_models
-from quakefit.campaigns.job import OwnJob
-from quakefit.campaigns.parameters import Variant, variants
+from quakefit.campaigns.config import structures as keys
+from quakefit.campaigns.config.job import OwnJob
+from quakefit.campaigns.config.parameters import Variant, variants
 from quakefit.campaigns.structure_set import StructureSet, responses_of
 from quakefit.mechanics.opensees import solver
 from quakefit.mechanics.opensees.scripted import Scripted

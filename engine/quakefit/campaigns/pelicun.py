@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import xarray as xr
 
-from quakefit.base.csv_output import csv_text
 from quakefit.base.errors import InputError
 from quakefit.base.names import find_name
+from quakefit.base.tables.output import csv_text
 from quakefit.base.units import G, heading, quantity_of, table_unit
 from quakefit.mechanics.analysis import COLLAPSED, FINISHED
 

@@ -6,7 +6,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from quakefit.campaigns.job import Job
+from quakefit.campaigns.config.job import Job
 from quakefit.store.folder import ResultFolder
 
 _PACKAGES = {

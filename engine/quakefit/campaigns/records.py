@@ -12,9 +12,9 @@ from typing import Any
 from quakefit.base.errors import InputError
 from quakefit.base.seeds import fingerprint
 from quakefit.base.units import G, heading, table_unit
-from quakefit.campaigns.job import ShakingJob
-from quakefit.campaigns.job_file import blamed_on
-from quakefit.campaigns.record_job import (
+from quakefit.campaigns.config.job import ShakingJob
+from quakefit.campaigns.config.job_file import blamed_on
+from quakefit.campaigns.config.records import (
     Records,
     ToDesignSpectrum,
     ToMeasure,

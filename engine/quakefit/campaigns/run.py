@@ -13,21 +13,21 @@ from quakefit.base.errors import QuakefitError
 from quakefit.base.files import write_json, write_text
 from quakefit.base.names import counted
 from quakefit.base.seeds import fingerprint
-from quakefit.campaigns import fitting
-from quakefit.campaigns.audit import audit
+from quakefit.campaigns.config.job_file import AnyJob, JobSource, blamed_on, load_job
+from quakefit.campaigns.config.walls import WallJob
 from quakefit.campaigns.estimate import cost_lines
-from quakefit.campaigns.exhibits import input_exhibits
-from quakefit.campaigns.fragility import fragility, settled
 from quakefit.campaigns.frames import designs_text
-from quakefit.campaigns.job_file import AnyJob, JobSource, blamed_on, load_job
 from quakefit.campaigns.progress import Progress
 from quakefit.campaigns.provenance import note_run
 from quakefit.campaigns.shaking_study import ShakingStudy, shaking_study
-from quakefit.campaigns.simulate import simulate
-from quakefit.campaigns.stages import Stages
+from quakefit.campaigns.stages import fitting
+from quakefit.campaigns.stages.audit import audit
+from quakefit.campaigns.stages.figures import input_exhibits
+from quakefit.campaigns.stages.fragility import fragility, settled
+from quakefit.campaigns.stages.simulate import simulate
+from quakefit.campaigns.stages.stage import Stages
 from quakefit.campaigns.study import Study
 from quakefit.campaigns.summary import summarise
-from quakefit.campaigns.wall_job import WallJob
 from quakefit.campaigns.wall_study import WallStudy, wall_study
 from quakefit.campaigns.workers import Workers
 from quakefit.mechanics.analysis import FAILED
@@ -180,8 +180,8 @@ def _run_shaken(study: ShakingStudy, stages: Stages, pool: Workers) -> None:
 
 
 def _run_walls(study: WallStudy, stages: Stages, pool: Workers) -> None:
-    from quakefit.campaigns.wall_experiments import experiments
-    from quakefit.campaigns.wall_fitting import curves
+    from quakefit.campaigns.stages.curves import curves
+    from quakefit.campaigns.stages.experiments import experiments
 
     for stage, compute in (("curves", curves), ("experiments", experiments)):
         if stage in stages.settings:

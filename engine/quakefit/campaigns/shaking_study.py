@@ -10,9 +10,9 @@ import numpy as np
 from quakefit.base.errors import InputError
 from quakefit.base.names import counted
 from quakefit.base.seeds import fingerprint
+from quakefit.campaigns.config.job import FrameJob, OwnJob
+from quakefit.campaigns.config.job_file import blamed_on
 from quakefit.campaigns.frames import frame_structures
-from quakefit.campaigns.job import FrameJob, OwnJob
-from quakefit.campaigns.job_file import blamed_on
 from quakefit.campaigns.own_structures import own_structures
 from quakefit.campaigns.records import Motion, motions_of
 from quakefit.campaigns.shaking_cases import Shared, Task, run_task, shaking_tasks

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from quakefit.campaigns.job import Job
+from quakefit.campaigns.config.job import Job
 from quakefit.mechanics.opensees.solver import Watch
 from quakefit.store.responses import Cases
 from quakefit.store.variables import Variable

@@ -12,16 +12,16 @@ import numpy as np
 from quakefit.base.errors import InputError
 from quakefit.base.names import counted, find_name
 from quakefit.base.seeds import fingerprint
-from quakefit.campaigns.job_file import blamed_on
-from quakefit.campaigns.wall_job import Family, WallJob
+from quakefit.campaigns.config.job_file import blamed_on
+from quakefit.campaigns.config.walls import Family, WallJob
 from quakefit.mechanics.analysis import FAILED, FINISHED
 from quakefit.mechanics.opensees import solver as opensees
 from quakefit.mechanics.opensees.solver import Watch
 from quakefit.store.responses import Cases
 from quakefit.store.variables import Variable, wall_variables
+from quakefit.walls.capacity.settings import FEWEST_SPECIMENS
 from quakefit.walls.database import base_walls, varied
 from quakefit.walls.envelope import envelope
-from quakefit.walls.settings import FEWEST_SPECIMENS
 from quakefit.walls.simulation import MOST_POINTS, Protocol, cycle_wall
 from quakefit.walls.specimens import MOST_SPECIMENS, read_walls, wall_column
 from quakefit.walls.wall import Wall, descriptors

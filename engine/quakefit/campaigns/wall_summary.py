@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from quakefit.walls.prediction import score_lines, tested_text
+from quakefit.walls.capacity.prediction import score_lines, tested_text
 
 
 def curves_lines(curves: dict[str, Any]) -> list[str]:

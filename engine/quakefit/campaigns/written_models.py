@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from quakefit.base.errors import InputError
-from quakefit.campaigns import structure_job as keys
+from quakefit.campaigns.config import structures as keys
 from quakefit.mechanics import model as parts
 from quakefit.mechanics.assembly import Assembly
 from quakefit.mechanics.model import Model

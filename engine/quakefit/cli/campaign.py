@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from quakefit.base.errors import InputError
-from quakefit.campaigns.templates import COMPANIONS, TEMPLATES, template_path
+from quakefit.campaigns.config.templates import COMPANIONS, TEMPLATES, template_path
 from quakefit.cli.options import PATH, Command, asked_workers, dask_options, result_folder
 
 
@@ -96,9 +96,9 @@ def init(template: str, output: Path | None) -> None:
 @click.argument("job", type=PATH, metavar="JOB.toml")
 def design(job: Path) -> None:
     """Design a job's frames, and print the calculations."""
+    from quakefit.campaigns.config.job import FrameJob
+    from quakefit.campaigns.config.job_file import blamed_on, load_job
     from quakefit.campaigns.frames import designs_text, frame_structures
-    from quakefit.campaigns.job import FrameJob
-    from quakefit.campaigns.job_file import blamed_on, load_job
 
     if not isinstance(loaded := load_job(job), FrameJob):
         raise InputError(f"{job}: its structures are given, and not designed.")

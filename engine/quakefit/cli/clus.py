@@ -32,7 +32,7 @@ def clus(
     """
     if forest and rules:
         raise InputError("Give -forest or -rules, not both. -rules grows a forest of its own.")
-    from quakefit.clus.run import run_clus
+    from quakefit.trees.clus.run import run_clus
 
     if settings.suffix != ".s" and not settings.is_file():
         settings = Path(f"{settings}.s")

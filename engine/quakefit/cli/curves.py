@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from quakefit.base.csv_output import csv_text
 from quakefit.base.errors import InputError
+from quakefit.base.tables.output import csv_text
 from quakefit.cli.options import PATH, UNUSED_SEED, asked_executor, choice, dask_options, remark
 
 if TYPE_CHECKING:
-    from quakefit.walls.model import CurveModel, Predicted
+    from quakefit.walls.capacity.model import CurveModel, Predicted
 
 _IDS = click.option("--id", "ids", multiple=True, metavar="ID", help="Only this specimen.")
 _MOST_REMARKS = 50
@@ -90,9 +90,9 @@ def fit(
     """
     from quakefit.base.files import check_output
     from quakefit.base.settings import checked_settings
+    from quakefit.walls.capacity.model import fit_curves
+    from quakefit.walls.capacity.settings import CurveSettings
     from quakefit.walls.histories import read_envelopes
-    from quakefit.walls.model import fit_curves
-    from quakefit.walls.settings import CurveSettings
     from quakefit.walls.specimens import read_specimens
 
     settings = checked_settings(CurveSettings, given)
@@ -125,8 +125,8 @@ def predict(
     radar: Path | None,
 ) -> None:
     """Print each specimen's predicted curve and band as CSV."""
+    from quakefit.walls.capacity.prediction import score_lines, scores
     from quakefit.walls.histories import read_envelopes
-    from quakefit.walls.prediction import score_lines, scores
 
     with asked_executor("refits") as executor:
         fitted, predicted = _predicted(model, specimens, ids, executor)
@@ -153,7 +153,7 @@ def predict(
 @UNUSED_SEED
 def material(model: Path, specimens: Path, ids: tuple[str, ...], language: str) -> None:
     """Print predicted curves as OpenSees materials, in kN and mm."""
-    from quakefit.walls.material import material_script
+    from quakefit.walls.capacity.material import material_script
 
     _, predicted = _predicted(model, specimens, ids, None)
     click.echo(material_script(predicted.specimens.ids, predicted.predictions, language))
@@ -164,8 +164,8 @@ def _predicted(
 ) -> tuple["CurveModel", "Predicted"]:
     import numpy as np
 
-    from quakefit.models.loading import load_model
-    from quakefit.walls.model import CurveModel
+    from quakefit.store.models.loading import load_model
+    from quakefit.walls.capacity.model import CurveModel
 
     if not isinstance(model := load_model(path), CurveModel):
         raise InputError(f"{path}: not a capacity-curve model. Use `quakefit predict`.")

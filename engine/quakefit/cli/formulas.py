@@ -44,7 +44,7 @@ def _table_options(command: Command) -> Command:
 
 
 def _read(options: dict[str, Any]) -> Any:
-    from quakefit.models.formula_tables import Columns, read_sample
+    from quakefit.formulas.tables import Columns, read_sample
 
     asked = Columns(**{name: options.pop(name) for name in Columns._fields})
     return read_sample(options.pop("table"), asked._replace(features=asked.features or ()), remark)
@@ -55,7 +55,7 @@ def _read(options: dict[str, Any]) -> Any:
 @click.option("--by", type=choice("held_out", "in_sample"), default="held_out", show_default=True)
 def rank(by: Any, seed: int, **options: Any) -> None:
     """Rank TABLE's features by their evolutionary correlation with the target."""
-    from quakefit.base.csv_output import table_text
+    from quakefit.base.tables.output import table_text
     from quakefit.formulas.ranking import rank_sample
 
     sample, target = _read(options)
@@ -149,8 +149,8 @@ def _search(
 def _compare(
     sample: Any, target: str, seed: int, share: float, output: Path | None, options: dict[str, Any]
 ) -> None:
-    from quakefit.base.csv_output import table_text
-    from quakefit.formulas.comparison import compare_methods, spread
+    from quakefit.base.tables.output import table_text
+    from quakefit.formulas.baselines.comparison import compare_methods, spread
     from quakefit.formulas.study import held_out_split
     from quakefit.formulas.wording import comparison_lines
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from quakefit.base.csv_output import csv_text
 from quakefit.base.errors import InputError
+from quakefit.base.tables.output import csv_text
 from quakefit.base.units import G, heading, to_si
 from quakefit.cli.options import PATH, UNUSED_SEED, choice, remark
 

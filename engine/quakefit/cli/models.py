@@ -25,8 +25,8 @@ def predict(model: Path, table: Path, level: float, exceed: tuple[float, ...]) -
 
     TABLE is delimited text, a workbook, Parquet or ARFF, with the model's columns by name.
     """
-    from quakefit.models.loading import load_model
-    from quakefit.models.predicting import predicted_table
+    from quakefit.store.models.loading import load_model
+    from quakefit.store.models.predicting import predicted_table
 
     if not hasattr(loaded := load_model(model), "inputs"):
         raise InputError(f"{model}: predicts capacity curves. Use `quakefit curves predict`.")
@@ -45,6 +45,6 @@ def predict(model: Path, table: Path, level: float, exceed: tuple[float, ...]) -
 )
 def show(model: Path, layout: str) -> None:
     """Print a formula, a tree, a forest or a rule set, or describe a curve model."""
-    from quakefit.models.showing import shown
+    from quakefit.store.models.showing import shown
 
     click.echo(shown(model, layout))

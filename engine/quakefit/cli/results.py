@@ -27,7 +27,7 @@ def status(folder: Path, as_json: bool) -> None:
 @click.option("--level", metavar='"0.5 g"', help="Likewise.")
 def export(folder: Path, layout: str, structure: str | None, level: str | None) -> None:
     """Print a row for each analysis, or a demand file for pelicun."""
-    from quakefit.base.csv_output import table_text
+    from quakefit.base.tables.output import table_text
     from quakefit.campaigns.pelicun import demand_file
     from quakefit.store.dataset import open_results
     from quakefit.store.folder import ResultFolder

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from quakefit.base.errors import InputError
-from quakefit.formulas.formula import Formula
+from quakefit.formulas.expression.formula import Formula
 from quakefit.formulas.settings import SearchSettings
 
 _STEP = 1 / 64  # of an input's range

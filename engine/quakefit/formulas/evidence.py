@@ -9,12 +9,17 @@ import numpy as np
 
 from quakefit.base.seeds import generator
 from quakefit.formulas.criteria import external_criteria, failed_criteria
-from quakefit.formulas.formula import Formula
-from quakefit.formulas.front import FrontMember
+from quakefit.formulas.expression.formula import Formula
+from quakefit.formulas.expression.trees import Call, Tree, tree_text
 from quakefit.formulas.sample import Sample
 from quakefit.formulas.scores import score
-from quakefit.formulas.trees import Call, Tree, tree_text
-from quakefit.formulas.weights import gene_columns, held_out_predictions, inner_products, solved
+from quakefit.formulas.search.front import FrontMember
+from quakefit.formulas.search.weights import (
+    gene_columns,
+    held_out_predictions,
+    inner_products,
+    solved,
+)
 
 _RESAMPLES = 1000
 _MOST_GROUPS = 1000  # more are pooled at random, which leaves the resamples' variance as it is

@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 from quakefit.base.errors import InputError
 from quakefit.base.executor import Executor, InProcess
 from quakefit.base.seeds import derive_seed
-from quakefit.formulas.f_test import f_test_score
-from quakefit.formulas.formula import Formula
-from quakefit.formulas.islands import candidates, evolve, founded, new_world
+from quakefit.formulas.baselines.f_test import f_test_score
+from quakefit.formulas.expression.formula import Formula
+from quakefit.formulas.expression.trees import Call, Tree
 from quakefit.formulas.sample import Sample, checked_sample
 from quakefit.formulas.scores import score, standardised
+from quakefit.formulas.search.islands import candidates, evolve, founded, new_world
+from quakefit.formulas.search.weights import fit_formula
 from quakefit.formulas.settings import SearchSettings
-from quakefit.formulas.trees import Call, Tree
-from quakefit.formulas.weights import fit_formula
 
 RankBy = Literal["held_out", "in_sample"]
 

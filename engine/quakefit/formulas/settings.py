@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from quakefit.formulas.operators import MAX_ARITY, SEARCHED
+from quakefit.formulas.expression.operators import MAX_ARITY, SEARCHED
 
 MOST_GENES = 24
 MOST_FOLDS = 7  # with the fit to all rows, they fill one vector

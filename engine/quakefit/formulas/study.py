@@ -10,11 +10,17 @@ from quakefit.base.errors import InputError
 from quakefit.base.executor import Executor
 from quakefit.base.seeds import derive_seed, generator
 from quakefit.formulas import evidence
-from quakefit.formulas.formula import Formula
-from quakefit.formulas.front import non_dominated
+from quakefit.formulas.expression.formula import Formula
 from quakefit.formulas.sample import FEWEST_GROUPS, Sample
 from quakefit.formulas.scores import score
-from quakefit.formulas.search import Progress, SearchResult, chosen_from, search, validation_folds
+from quakefit.formulas.search.front import non_dominated
+from quakefit.formulas.search.run import (
+    Progress,
+    SearchResult,
+    chosen_from,
+    search,
+    validation_folds,
+)
 from quakefit.formulas.settings import StudySettings
 from quakefit.formulas.typed import refitted, typed_formula
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from quakefit.base.errors import InputError
 from quakefit.base.names import find_name
-from quakefit.formulas.formula import SLACK, Formula
-from quakefit.formulas.parsing import parse_formula
+from quakefit.formulas.expression.formula import SLACK, Formula
+from quakefit.formulas.expression.parsing import parse_formula
+from quakefit.formulas.expression.trees import Call, Tree, evaluate, inputs_of, tree_text
 from quakefit.formulas.sample import Sample
-from quakefit.formulas.trees import Call, Tree, evaluate, inputs_of, tree_text
-from quakefit.formulas.weights import fit_formula, gene_columns, least_squares, ranges_of
+from quakefit.formulas.search.weights import fit_formula, gene_columns, least_squares, ranges_of
 
 _DIGITS = 6
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from quakefit.base.names import counted
-from quakefit.formulas.formula import Formula
+from quakefit.formulas.expression.formula import Formula
 
 _PARTS = {
     "train": "Training",

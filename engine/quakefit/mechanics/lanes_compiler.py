@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
-from quakefit.base.jit import cached
+from quakefit.base.compiled.jit import cached
 from quakefit.mechanics.lanes import Operation, Program
 
 _WIDE = binding.get_host_cpu_features().get("avx512f", False)

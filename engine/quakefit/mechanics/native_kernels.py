@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quakefit.base.jit import kernel
+from quakefit.base.compiled.jit import kernel
 from quakefit.mechanics.lanes_compiler import Routine, call
 
 FINISHED, FAILED, COLLAPSED = range(3)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from quakefit.base.delimited import is_number
 from quakefit.base.errors import InputError
-from quakefit.base.table import Table
-from quakefit.base.table_files import read_table
+from quakefit.base.tables.delimited import is_number
+from quakefit.base.tables.reading import read_table
+from quakefit.base.tables.table import Table
 from quakefit.base.units import to_si
 
 _FILE = r"file(?:[ _]?name)?"

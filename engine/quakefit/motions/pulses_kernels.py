@@ -6,7 +6,7 @@ Time is counted in record steps. Each period has a lane, and the loop over lanes
 import numpy as np
 from numpy.typing import NDArray
 
-from quakefit.base.jit import kernel
+from quakefit.base.compiled.jit import kernel
 from quakefit.motions.record import Floats
 from quakefit.motions.spectra import HUM
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from quakefit.base.jit import kernel
+from quakefit.base.compiled.jit import kernel
 from quakefit.motions.record import Floats
 from quakefit.motions.spectra import Oscillators
 from quakefit.motions.spectra_kernels import advance

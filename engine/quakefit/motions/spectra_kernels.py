@@ -13,7 +13,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from quakefit.base.jit import kernel
+from quakefit.base.compiled.jit import kernel
 from quakefit.motions.record import Floats
 
 # Rows of the lane table. A step from sample a₀ to a₁ does

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quakefit.base.errors import InputError
-from quakefit.base.table import Table
-from quakefit.base.table_files import read_table
+from quakefit.base.tables.reading import read_table
+from quakefit.base.tables.table import Table
 from quakefit.motions.formats.headings import name_and_unit
 from quakefit.motions.formats.statements import parse_unit
 from quakefit.motions.record import Floats

@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from quakefit.report.drawing import BLUE, GREY, ORANGE
+from quakefit.walls.capacity.model import Predicted
 from quakefit.walls.envelope import Envelope
-from quakefit.walls.model import Predicted
 
 MOST_PANELS = 24
 _MOST_LABELS = 12

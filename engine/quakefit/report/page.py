@@ -9,9 +9,9 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from quakefit.base.csv_output import table_text
 from quakefit.base.files import write_bytes, write_text
 from quakefit.base.names import counted
+from quakefit.base.tables.output import table_text
 from quakefit.mechanics.analysis import COLLAPSED, FAILED, FINISHED
 from quakefit.report import blocks
 from quakefit.report.blocks import Block, Exhibit, Listing, Stored, Verbatim

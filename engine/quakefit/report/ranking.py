@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from quakefit.formulas.parsing import parse_formula
+from quakefit.formulas.expression.parsing import parse_formula
 from quakefit.report.blocks import Block, Exhibit, Listing, Stored
 from quakefit.report.drawing import GREY, ORANGE, panels
 from quakefit.store.folder import STAGE_FILES

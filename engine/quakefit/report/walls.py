@@ -11,8 +11,8 @@ from quakefit.report.curve_figures import history_figure, prediction_figure, rad
 from quakefit.report.drawing import COLOURS, new_axes
 from quakefit.store.folder import TEST_WALLS
 from quakefit.store.table import case_tables, wall_histories
+from quakefit.walls.capacity.prediction import score_lines, tested_text
 from quakefit.walls.envelope import envelope
-from quakefit.walls.prediction import score_lines, tested_text
 
 _MOST_ENVELOPES, _MOST_IMPORTANCES = 400, 12
 

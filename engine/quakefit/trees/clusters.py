@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quakefit.base.jit import kernel
-from quakefit.base.vectors import load, store, zeros
+from quakefit.base.compiled.jit import kernel
+from quakefit.base.compiled.vectors import load, store, zeros
 from quakefit.trees.sample import BLOCK, Sample
 
 TINY = 1e-9

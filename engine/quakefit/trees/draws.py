@@ -5,7 +5,7 @@ Clus uses it, so a forest that takes its draws in Clus's order is Clus's forest.
 
 import numpy as np
 
-from quakefit.base.jit import kernel
+from quakefit.base.compiled.jit import kernel
 
 _MULTIPLIER, _INCREMENT, _MASK = 0x5DEECE66D, 11, 2**48 - 1
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quakefit.base.jit import kernel
-from quakefit.base.vectors import load, prefetch, store
+from quakefit.base.compiled.jit import kernel
+from quakefit.base.compiled.vectors import load, prefetch, store
 
 LEAF = -1
 # A test is `x[column] > threshold`, or, where the threshold is NaN, membership of a set. `child` is

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quakefit.base.jit import kernel, kernel_part
+from quakefit.base.compiled.jit import kernel, kernel_part
 from quakefit.trees.clusters import TINY, Cluster, Metric, describe, fit_metric
 from quakefit.trees.draws import draw_bag, draw_columns
 from quakefit.trees.forest import LEAF, Forest, has_member

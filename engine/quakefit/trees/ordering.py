@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quakefit.base.jit import kernel
-from quakefit.base.vectors import gather, if_less, load, store
+from quakefit.base.compiled.jit import kernel
+from quakefit.base.compiled.vectors import gather, if_less, load, store
 
 LANES = 8
 MOST_ROWS = 2**25 - 1

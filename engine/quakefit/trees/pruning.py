@@ -3,7 +3,7 @@ lies under them."""
 
 import numpy as np
 
-from quakefit.base.jit import kernel
+from quakefit.base.compiled.jit import kernel
 from quakefit.trees.forest import LEAF, Forest
 from quakefit.trees.growing import Tree
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quakefit.base.jit import kernel
+from quakefit.base.compiled.jit import kernel
 from quakefit.trees.forest import LEAF, Forest, has_member
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from quakefit.base.jit import kernel
-from quakefit.base.vectors import gather, if_less, joined, load, pair_sums, store, zeros
+from quakefit.base.compiled.jit import kernel
+from quakefit.base.compiled.vectors import gather, if_less, joined, load, pair_sums, store, zeros
 from quakefit.trees.clusters import Cluster
 from quakefit.trees.ordering import LANES, Order
 from quakefit.trees.sample import BLOCK

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quakefit.base.jit import kernel
+from quakefit.base.compiled.jit import kernel
 from quakefit.trees.clusters import Cluster, Metric, add_moments, clear, incomplete_squares
 from quakefit.trees.ordering import Order
 from quakefit.trees.sample import BLOCK, Sample

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from quakefit.base.delimited import split_table
 from quakefit.base.errors import InputError
 from quakefit.base.files import read_text
 from quakefit.base.names import find_name
-from quakefit.base.table import Table
-from quakefit.base.table_files import SIZE_LIMIT, read_table
+from quakefit.base.tables.delimited import split_table
+from quakefit.base.tables.reading import SIZE_LIMIT, read_table
+from quakefit.base.tables.table import Table
 from quakefit.walls.envelope import Envelope, envelope
 from quakefit.walls.headings import read_heading
 from quakefit.walls.specimens import Remark, Specimens, as_table, unsaid

@@ -12,8 +12,8 @@ import numpy as np
 
 from quakefit.base.errors import InputError
 from quakefit.base.names import find_name
-from quakefit.base.table import Table
-from quakefit.base.table_files import read_table
+from quakefit.base.tables.reading import read_table
+from quakefit.base.tables.table import Table
 from quakefit.trees.schema import Column, describe_column, encode
 from quakefit.walls.headings import Heading, read_heading
 from quakefit.walls.wall import WALL_COLUMNS, Wall, wall_from_columns

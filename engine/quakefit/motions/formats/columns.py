@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from quakefit.base.delimited import SPACES, Delimited, Line
 from quakefit.base.errors import InputError
+from quakefit.base.tables.delimited import SPACES, Delimited, Line
 from quakefit.motions.formats.headings import Heading, read_headings
 from quakefit.motions.formats.statements import (
     Channel,

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from quakefit.base.delimited import Row
+from quakefit.base.tables.delimited import Row
 from quakefit.motions.formats.statements import TIME_UNITS, parse_unit
 
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from quakefit.base.delimited import split_table
 from quakefit.base.errors import InputError
+from quakefit.base.tables.delimited import split_table
 from quakefit.motions.formats.numbers_kernels import parse_decimals
 from quakefit.motions.record import Floats
 

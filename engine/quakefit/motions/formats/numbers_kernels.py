@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from quakefit.base.jit import kernel
+from quakefit.base.compiled.jit import kernel
 from quakefit.motions.record import Floats
 
 # Whole numbers of 15 digits and these powers of ten are exact, so that one product or quotient of

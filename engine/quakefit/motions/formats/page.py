@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quakefit.base.delimited import read_number
 from quakefit.base.errors import InputError
+from quakefit.base.tables.delimited import read_number
 from quakefit.motions.formats.numbers import read_numbers
 from quakefit.motions.formats.statements import (
     Stated,

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from quakefit.base.delimited import Line
+from quakefit.base.tables.delimited import Line
 from quakefit.motions.formats.numbers import read_numbers
 from quakefit.motions.formats.statements import Channel, check_count, names_vertical, read_titles
 from quakefit.motions.record import peer_recording

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from quakefit.base.delimited import Line
 from quakefit.base.errors import InputError
+from quakefit.base.tables.delimited import Line
 from quakefit.base.units import FOOT, INCH, G
 from quakefit.motions.record import Floats
 

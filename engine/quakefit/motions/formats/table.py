@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from quakefit.base.delimited import split_table
+from quakefit.base.tables.delimited import split_table
 from quakefit.motions.formats.columns import read_columns
 from quakefit.motions.formats.cosmos import read_cosmos
 from quakefit.motions.formats.csmip import read_csmip

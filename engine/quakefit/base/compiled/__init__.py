@@ -1,0 +1,1 @@
+"""All that touches Numba's or llvmlite's internals."""

@@ -1,0 +1,155 @@
+"""The parameters of each structure: a table's rows × a sample × a grid."""
+
+import math
+import re
+import warnings
+from collections.abc import Collection, Mapping
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from quakefit.base.errors import InputError
+from quakefit.base.names import find_name
+from quakefit.base.seeds import derive_seed
+from quakefit.base.tables.delimited import is_number
+from quakefit.base.tables.reading import read_table
+from quakefit.base.toml_files import as_list
+from quakefit.base.units import quantity_of
+from quakefit.campaigns.config.structures import Varied, check_structure_count
+
+Values = dict[str, Any]  # as a job file has them: numbers, words, text with a unit, or lists
+_COMPARED = 100  # as many as a building has storeys; later repeats are found by name
+_PERCENT = ("%", "pct")
+_HEADING = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
+
+
+class Variant(NamedTuple):
+    name: str
+    values: Values
+
+
+def variants(
+    table: Varied, known: Collection[str] | None, folder: Path, seed: int
+) -> list[Variant]:
+    """`known` are the parameters that the model takes, or None if it takes any."""
+    grid, ranges = {}, {}
+    for key, given in (table.model_extra or {}).items():
+        if known is not None and key not in known:
+            raise InputError(f"{key}: the model has no such parameter, only: {', '.join(known)}.")
+        if isinstance(given, Mapping) and set(given) != {"each"}:
+            ranges[key] = given
+        elif not (values := as_list(given)):
+            raise InputError(f"{key}: the list is empty. Give at least one value.")
+        elif any(values.count(own) > 1 for own in values[:_COMPARED]):
+            raise InputError(
+                f"{key}: a value is listed twice. Remove one or, for a value at each storey, "
+                f"write {key} = {{ each = [...] }}."
+            )
+        else:
+            grid[key] = [
+                own.get("each", own) if isinstance(own, Mapping) else own for own in values
+            ]
+    rows = _rows(folder / table.table.expanduser(), known) if table.table else [Variant("", {})]
+    for key in rows[0].values.keys() & {*grid, *ranges}:
+        raise InputError(f"{key} is in the table too. Remove it from one.")
+    drawn = _drawn(ranges, table, seed)
+    check_structure_count(len(rows) * len(drawn) * math.prod(map(len, grid.values())))
+    found = []
+    for row, draw, point in product(rows, drawn, product(*grid.values())):
+        own = dict(zip(grid, point, strict=True))
+        labels = [f"{key}={_label(own[key])}" for key in grid if len(grid[key]) > 1]
+        name = ",".join(filter(None, (row.name, draw.name, *labels))) or table.kind
+        found.append(Variant(name, row.values | draw.values | own))
+    return found
+
+
+def _label(value: Any) -> str:
+    return "/".join(map(_label, value)) if isinstance(value, list) else str(value).replace(" ", "")
+
+
+def _drawn(ranges: Mapping[str, Any], table: Varied, seed: int) -> list[Variant]:
+    if bool(ranges) != bool(table.sample):
+        raise InputError(
+            "a range, as in strength = { from = 0.1, to = 0.4 }, and sample = { count = 50 } go "
+            "together."
+        )
+    if not table.sample:
+        return [Variant("", {})]
+    from scipy.stats import qmc
+
+    engine = qmc.Sobol if table.sample.method == "sobol" else qmc.LatinHypercube
+    with warnings.catch_warnings(action="ignore"):  # of counts that are no power of 2
+        shares = engine(len(ranges), seed=derive_seed(seed, "sample")).random(table.sample.count)
+    columns = {
+        key: _spread(key, ranges[key], own)
+        for key, own in zip(sorted(ranges), shares.T, strict=True)
+    }
+    return [
+        Variant(f"sample{row + 1}", {key: own[row] for key, own in columns.items()})
+        for row in range(len(shares))
+    ]
+
+
+def _spread(key: str, given: Mapping[str, Any], shares: np.ndarray) -> list[Any]:
+    """Whole numbers at both ends give whole numbers."""
+    ends = [given.get("from"), given.get("to")]
+    parts = [quantity_of(end) if type(end) is not bool else None for end in ends]
+    if set(given) - {"from", "to", "log"} or not (parts[0] and parts[1]):
+        raise InputError(f'{key}: write a range as {{ from = "0.5 s", to = "2 s", log = false }}.')
+    (low, unit), (high, other), log = parts[0], parts[1], given.get("log") is True
+    if unit != other or not low < high or (log and low <= 0):
+        raise InputError(f"{key}: the ends must be of one kind, in order, and for a log above 0.")
+    high += (whole := all(isinstance(end, int) for end in ends))
+    values = low * (high / low) ** shares if log else low + (high - low) * shares
+    if whole:
+        return [math.floor(value) for value in values]
+    return [float(f"{v:.6g}") if unit == "1" else f"{v:.6g} {unit}" for v in values]
+
+
+def _rows(path: Path, known: Collection[str] | None) -> list[Variant]:
+    table = read_table(path, ["name", *(known or ())])
+    columns: dict[str, list[Any]] = {}
+    named = find_name("name", table.columns) or find_name("id", table.columns)
+    for heading in (each for each in table.columns if each and each != named):
+        key, unit = _key_and_unit(heading, known, path)
+        if key in columns:
+            raise InputError(f"{path}: two columns give {key}. Keep one.")
+        if "" in (texts := table.texts(heading)):
+            raise InputError(
+                f"{table.place(texts.index(''))}, {heading}: has no value. Fill it in."
+            )
+        if all(text.lower() in ("true", "false") for text in texts):
+            columns[key] = [text.lower() == "true" for text in texts]
+        elif unit in _PERCENT:
+            columns[key] = [float(f"{n / 100:.12g}") for n in table.complete_numbers(heading)]
+        elif unit or any(map(is_number, texts)):
+            numbers = table.complete_numbers(heading).tolist()
+            whole = all(text.lstrip("-").isdecimal() for text in texts)
+            columns[key] = [f"{n!r} {unit}" if unit else int(n) if whole else n for n in numbers]
+        else:
+            columns[key] = list(texts)
+    names = table.texts(named) if named else [""] * len(table)
+    return [
+        Variant(name or f"row{row + 1}", {key: own[row] for key, own in columns.items()})
+        for row, name in enumerate(names)
+    ]
+
+
+def _key_and_unit(heading: str, known: Collection[str] | None, path: Path) -> tuple[str, str]:
+    """Of `period`, `period (s)` or `period_s`."""
+    splits = [(heading, "")] + [
+        (heading[: at.start()], heading[at.end() :].replace("_", "/"))
+        for at in re.finditer("_", heading)
+    ]
+    if bracketed := _HEADING.fullmatch(heading):
+        splits = [(bracketed[1], bracketed[2])]
+    for name, unit in splits:
+        key = name if known is None else find_name(name.replace(" ", "_"), known)
+        if key and (unit in ("", *_PERCENT) or quantity_of(f"1 {unit}")):
+            return key, unit
+    raise InputError(
+        f"{path}: column {heading!r} is not a parameter, or a parameter and a unit as in "
+        f"`period (s)`. The parameters are: {', '.join(known or ())}."
+    )

@@ -1,0 +1,1 @@
+"""The stages of a campaign, one module for each."""

@@ -1,0 +1,1 @@
+"""A formula as an expression: its operators, parsing, evaluation and exports."""

@@ -1,0 +1,71 @@
+"""Rewrites that make a gene easier to read and leave its fit to the training rows as it was."""
+
+from collections.abc import Set
+
+from quakefit.formulas.expression.trees import Call, Tree
+
+_SUMS = ("add", "sub", "add3")
+_PRODUCTS = ("mul", "mul3")
+_PLAIN = {"sqrt_abs": "sqrt", "ln_abs": "ln"}
+_OPPOSITE = {"add": "sub", "sub": "add"}
+# These are never negative, and those are not if none of their arguments is.
+_ALWAYS_POSITIVE = ("square", "sqrt", "sqrt_abs", "exp")
+_KEEP_SIGN = ("add", "add3", "mul", "mul3", "div", "tanh")
+
+
+def tidied(gene: Tree, positive: Set[str]) -> Tree:
+    """A gene that equals this one up to a weight and an intercept, and is no more complex.
+
+    `positive` names the inputs that are never negative.
+    """
+    while (bare := _unscaled(_unshifted(gene))) != gene:
+        gene = bare
+    return _plain(gene, positive)
+
+
+def _unshifted(tree: Tree) -> Tree:
+    if isinstance(tree, Call) and tree.operator in _SUMS:
+        return _without_constants(tree, "add")
+    return tree
+
+
+def _unscaled(tree: Tree) -> Tree:
+    if not (isinstance(tree, Call) and tree.operator in (*_PRODUCTS, "div")):
+        return tree
+    factors = tuple(map(_unscaled, tree.arguments))
+    if tree.operator in _PRODUCTS:
+        return _without_constants(Call(tree.operator, factors), "mul")
+    above, below = factors
+    if isinstance(below, float):
+        return above
+    return Call("div", (1.0 if isinstance(above, float) else above, below))
+
+
+def _without_constants(tree: Call, of_two: str) -> Tree:
+    kept = tuple(argument for argument in tree.arguments if not isinstance(argument, float))
+    if len(kept) in (0, len(tree.arguments)):
+        return tree
+    return kept[0] if len(kept) == 1 else Call(of_two, kept)
+
+
+def _plain(tree: Tree, positive: Set[str]) -> Tree:
+    """The tree without any abs that has nothing to do, and with x − 2 for x + (−2)."""
+    if not isinstance(tree, Call):
+        return tree
+    arguments = tuple(_plain(argument, positive) for argument in tree.arguments)
+    last = arguments[-1]
+    if tree.operator == "mul" and arguments[0] == last:
+        return Call("square", (last,))
+    if tree.operator in _PLAIN and _is_positive(last, positive):
+        return Call(_PLAIN[tree.operator], arguments)
+    if tree.operator in _OPPOSITE and isinstance(last, float) and last < 0:
+        return Call(_OPPOSITE[tree.operator], (arguments[0], -last))
+    return Call(tree.operator, arguments)
+
+
+def _is_positive(tree: Tree, positive: Set[str]) -> bool:
+    if not isinstance(tree, Call):
+        return tree in positive if isinstance(tree, str) else tree >= 0
+    return tree.operator in _ALWAYS_POSITIVE or (
+        tree.operator in _KEEP_SIGN and all(_is_positive(a, positive) for a in tree.arguments)
+    )

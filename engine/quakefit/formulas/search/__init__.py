@@ -1,0 +1,1 @@
+"""Multi-gene, multi-objective genetic programming."""

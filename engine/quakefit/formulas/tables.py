@@ -1,0 +1,69 @@
+"""The rows of a table file that a formula is fitted to."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from quakefit.base.errors import InputError
+from quakefit.base.names import counted, find_name
+from quakefit.base.tables.reading import read_table
+from quakefit.base.tables.table import Table
+from quakefit.formulas.sample import Sample, checked_sample
+
+_RECORDING = "recording"  # as `quakefit export` names it
+
+
+class Columns(NamedTuple):
+    target: str
+    features: Sequence[str] = ()  # by default, every other column of numbers
+    group: str | None = None
+    log: bool = False
+    drop_missing: bool = False
+
+
+def read_sample(path: Path, asked: Columns, remark: Callable[[str], None]) -> tuple[Sample, str]:
+    """The rows, and the name of their target."""
+    table = read_table(path, [asked.target, *asked.features, *filter(None, [asked.group])])
+    target, group = table.heading(asked.target), asked.group and table.heading(asked.group)
+    features = [table.heading(name) for name in asked.features]
+    if not group and (group := find_name(_RECORDING, table.columns.keys() - {target, *features})):
+        remark(f"{path}: the rows of each {group} are held out together.")
+    if target in (*features, group):
+        raise InputError(f"{path}: {target!r} is the target, so it cannot be a feature or group.")
+    features = list(dict.fromkeys(features)) or _numeric(table, {target, group}, remark)
+    read = table.numbers if asked.drop_missing else table.complete_numbers
+    columns = {name: read(name) for name in (*features, target)}
+    kept = ~np.any([np.isnan(values) for values in columns.values()], axis=0)
+    groups = np.array(table.texts(group), object) if group else None
+    if groups is not None:
+        for row in np.flatnonzero(groups == "") if not asked.drop_missing else ():
+            raise InputError(f"{table.place(row)}, {group}: has no value. Give the row a group.")
+        kept &= groups != ""
+        groups = groups[kept]
+    if not kept.all():
+        remark(f"{path}: left out {counted(int((~kept).sum()), 'row')} with a missing value.")
+    values = columns.pop(target)
+    for name, own in columns.items() if kept.any() else ():
+        # The search works in float32.
+        size = abs(own[kept]).max()
+        if size > 1e30 or 0 < np.ptp(own[kept]) < 1e-5 * size:
+            remark(f"{path}: {name} is too large for its spread to be searched. Shift or scale it.")
+    if asked.log:
+        for row in np.flatnonzero(kept & (values <= 0)):
+            raise InputError(f"{table.place(row)}, {target}: {values[row]:g} has no logarithm.")
+    values, target = (np.log(values[kept]), f"ln_{target}") if asked.log else (values[kept], target)
+    try:
+        return checked_sample({n: own[kept] for n, own in columns.items()}, values, groups), target
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _numeric(table: Table, taken: set[str | None], remark: Callable[[str], None]) -> list[str]:
+    """A column that is mostly numbers counts, so that a slip in it is reported, not passed over."""
+    others = [name for name in table.columns if name not in taken]
+    numeric = [name for name in others if name and table.is_numeric(name)]
+    if left := [name or "the one with no name" for name in others if name not in numeric]:
+        remark(f"{table.path}: these columns are not features: {', '.join(left)}.")
+    return numeric

@@ -1,1 +1,0 @@
-"""Models as users hold them: scikit-learn estimators, and saved files."""

@@ -1,0 +1,152 @@
+"""The ARFF files of a run, and the role that the settings give each column."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from quakefit.base.errors import InputError
+from quakefit.base.names import find_name
+from quakefit.base.tables.arff import Arff, Attribute, read_arff
+from quakefit.trees.clus.settings import Settings
+from quakefit.trees.sample import Clustering, Sample, prepare
+from quakefit.trees.schema import MOST_CATEGORIES, Column, category_counts
+
+_USABLE = ("numeric", "nominal")
+
+
+@dataclass(frozen=True)
+class Data:
+    relation: str
+    attributes: list[Attribute]  # of the training file
+    descriptive: list[int]
+    clustering: list[int]
+    target: list[int]
+    key: list[int]
+    values: np.ndarray  # [row, attribute]: numbers or codes; NaN if missing or unused
+    keys: np.ndarray  # [row, key attribute], as text
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def x(self) -> np.ndarray:
+        return self.values.take(self.descriptive, axis=1)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.values.take(self.target, axis=1)
+
+    def columns(self, places: list[int]) -> tuple[Column, ...]:
+        return tuple(Column(self.attributes[i].name, self.attributes[i].values) for i in places)
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(self.attributes[i].name for i in self.target)
+
+    def rows(self, chosen: np.ndarray) -> "Data":
+        return replace(self, values=self.values[chosen], keys=self.keys[chosen])
+
+    def sample(self, settings: Settings) -> Sample:
+        for column in np.flatnonzero(np.isnan(self.y).all(axis=0)):
+            name = self.targets[column]
+            raise InputError(f"{settings.path}: the target {name} is ? in every training row.")
+        weights, emphasis = (self._weights(settings, k) for k in ("Weights", "ClusteringWeights"))
+        clustering = Clustering(
+            self.values[:, self.clustering],
+            category_counts(self.columns(self.clustering)),
+            emphasis * np.nan_to_num(weights, nan=1.0),
+            np.isnan(weights),
+        )
+        categories = category_counts(self.columns(self.descriptive))
+        return prepare(self.x, self.y, clustering, categories=categories, as_clus=True)
+
+    def _weights(self, settings: Settings, key: str) -> np.ndarray:
+        """For each clustering column; NaN for Normalize."""
+        weights, count = np.array(settings[key], float), len(self.attributes)
+        if len(weights) not in (1, count):
+            raise settings.fault(
+                key, f"give one weight, or one for each of the {count} attributes."
+            )
+        return np.broadcast_to(weights, count)[self.clustering]
+
+
+def read_training(settings: Settings) -> Data:
+    arff = read_arff(_path(settings, "File"))
+    attributes = arff.attributes
+
+    def listed(key: str, default: list[int]) -> list[int]:
+        ranges = settings[key]
+        if any(own.stop > len(attributes) for own in ranges or ()):
+            raise settings.fault(key, f"{arff.table.path} has only {len(attributes)} attributes.")
+        return default if ranges is None else sorted({i for own in ranges for i in own})
+
+    key = sorted({*listed("Key", []), *(i for i, a in enumerate(attributes) if a.kind == "key")})
+    idle = {*key, *listed("Disable", [])}
+    usable = [i for i, a in enumerate(attributes) if i not in idle and a.kind in _USABLE]
+    target = [i for i in listed("Target", usable[-1:]) if i not in idle]
+    clustering = [i for i in listed("Clustering", target) if i not in idle]
+    others = [i for i in usable if i not in target]
+    descriptive = [i for i in listed("Descriptive", others) if i not in idle]
+    for role, places in (
+        ("Target", target),
+        ("Clustering", clustering),
+        ("Descriptive", descriptive),
+    ):
+        if not places:
+            raise settings.fault(role, "this leaves no column. Name some that are not disabled.")
+        for name, kind, values, line in (attributes[i] for i in places):
+            declared = f"{name} ({arff.table.path}, line {line})"
+            if kind not in (("numeric",) if role == "Target" else _USABLE):
+                raise settings.fault(role, f"{declared} is {kind}, which is not supported here.")
+            if len(values) > MOST_CATEGORIES:
+                raise settings.fault(role, f"{declared} has more than {MOST_CATEGORIES:,} values.")
+    empty = np.empty(0)
+    roles = Data(arff.relation, attributes, descriptive, clustering, target, key, empty, empty)
+    return _filled(roles, arff)
+
+
+def read_other(settings: Settings, key: str, training: Data) -> Data:
+    """A file with the training file's attributes. A value that training lacks counts as missing."""
+    arff = read_arff(_path(settings, key))
+    for own, wanted in zip(arff.attributes, training.attributes, strict=False):
+        if not find_name(own.name, [wanted.name]) or own.kind != wanted.kind:
+            raise InputError(
+                f"{arff.table.path}, line {own.line}: {own.name} ({own.kind}) stands where the "
+                f"training file has {wanted.name} ({wanted.kind}). Declare them alike."
+            )
+    if len(arff.attributes) != len(training.attributes):
+        raise InputError(
+            f"{arff.table.path}, line {arff.attributes[-1].line}: declares {len(arff.attributes)} "
+            f"attributes, and the training file {len(training.attributes)}. Declare them alike."
+        )
+    return _filled(training, arff)
+
+
+def _path(settings: Settings, key: str) -> Path:
+    name = settings[key] or f"{settings.path.stem}.arff"
+    if not (path := settings.path.parent / name.replace("\\", "/")).is_file():
+        raise settings.fault(key, f"there is no {path}. Paths start from the settings' folder.")
+    return path
+
+
+def _filled(roles: Data, arff: Arff) -> Data:
+    table = arff.table
+    values = np.full((len(table), len(arff.attributes)), np.nan)
+    for place in sorted({*roles.descriptive, *roles.clustering, *roles.target}):
+        own, known = arff.attributes[place], roles.attributes[place].values
+        if own.kind == "numeric":
+            values[:, place] = table.numbers(own.name)
+            continue
+        cells, codes = table.columns[own.name], {}
+        for cell in dict.fromkeys(cells):
+            if cell not in ("?", "") and find_name(cell, own.values) is None:
+                raise InputError(
+                    f"{table.path}, line {table.lines[cells.index(cell)]}: {cell[:40]!r} is not "
+                    f"among the values of {own.name} on line {own.line}. Declare it there."
+                )
+            found = find_name(cell, known)
+            codes[cell] = np.nan if found is None else known.index(found)
+        values[:, place] = [codes[cell] for cell in cells]
+    keys = np.array([table.columns[arff.attributes[i].name] for i in roles.key], object)
+    return replace(roles, values=values, keys=keys.reshape(len(roles.key), len(table)).T)

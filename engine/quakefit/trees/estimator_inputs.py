@@ -1,0 +1,187 @@
+"""What the tree estimators have in common: checking X, y and weights, predicting and saving."""
+
+import os
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from quakefit.base.errors import InputError
+from quakefit.base.random_state import seed_of
+from quakefit.trees.forest import Forest
+from quakefit.trees.growing import NO_LIMIT, Limits, columns_to_draw
+from quakefit.trees.model import TreeModel
+from quakefit.trees.rules import RuleSet
+from quakefit.trees.sample import Clustering, Sample, prepare
+from quakefit.trees.schema import Column, category_counts, describe_column, encode
+from quakefit.trees.significance import critical_values
+
+_NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
+
+
+def at_least(least: int) -> Interval:
+    return Interval(Integral, least, None, closed="left")
+
+
+class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "max_depth": [at_least(0), None],
+        "min_samples_leaf": [Interval(Real, 1, None, closed="left")],
+        "max_features": [
+            at_least(1),
+            Interval(RealNotInt, 0, 1, closed="right"),
+            StrOptions({"log2", "sqrt"}),
+            None,
+        ],
+        "f_test": [Interval(Real, 0, 1, closed="right"), None],
+        "thresholds": [StrOptions({"lower", "middle"})],
+        "cluster_on": [StrOptions({"targets", "all", "descriptors"}), "array-like"],
+        "categorical_features": ["array-like", None],
+        "random_state": ["random_state"],
+    }
+    max_depth: int | None
+    min_samples_leaf: float
+    max_features: int | float | str | None
+    f_test: float | None
+    thresholds: str
+    cluster_on: Any
+    categorical_features: Any
+    random_state: Any
+
+    def predict(self, X: Any) -> np.ndarray:
+        """A DataFrame's columns are found by name, if the fit had names."""
+        check_is_fitted(self)
+        if not (hasattr(X, "columns") and self._named):
+            nominal = category_counts(self.model_.columns).any()
+            X = check_array(X, **(_NUMBERS | {"dtype": object} if nominal else _NUMBERS))
+            if X.shape[1] != self.n_features_in_:
+                raise InputError(
+                    f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                    f"{self.n_features_in_} features as input."
+                )
+        values = self.model_.learner.predict(encode(self.model_.columns, X))
+        return values[:, 0] if self._flat else values
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The mean of the targets' R², each over the rows in which it is known."""
+        predicted = self.predict(X)
+        y = check_array(y, ensure_2d=False, input_name="y", **_NUMBERS).reshape(predicted.shape)
+        weights = _check_sample_weight(sample_weight, y)
+        pairs = zip(y.reshape(len(y), -1).T, predicted.reshape(len(y), -1).T, strict=True)
+        known = [
+            (own[has], other[has], weights[has])
+            for own, other in pairs
+            if (has := own == own).any()
+        ]
+        return float(np.mean([r2_score(a, b, sample_weight=w) for a, b, w in known]))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As JSON, for `quakefit predict`, `quakefit show` and `qf.load_model`."""
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    def text(self) -> str:
+        check_is_fitted(self)
+        return self.model_.text()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _sample(self, X: Any, y: Any, weights: np.ndarray | None = None) -> Sample:
+        self._validate_params()
+        validate_data(self, X, y, skip_check_array=True)
+        (x, self._columns), self._named = self._descriptive(X), hasattr(X, "columns")
+        names: Any = y.columns if hasattr(y, "columns") else [getattr(y, "name", None)]
+        y = check_array(y, ensure_2d=False, input_name="y", **_NUMBERS)
+        check_consistent_length(x, y, weights)
+        self._flat, y = y.ndim == 1, y.reshape(len(y), -1)
+        if len(names) != y.shape[1] or not all(isinstance(name, str) for name in names):
+            names = ["y"] if self._flat else [f"y{index}" for index in range(y.shape[1])]
+        self._targets, self.n_features_in_, self.n_outputs_ = (
+            tuple(map(str, names)),
+            x.shape[1],
+            y.shape[1],
+        )
+        for column in np.flatnonzero(np.isnan(y if weights is None else y[weights > 0]).all(0)):
+            raise InputError(f"Target {names[column]!r} is NaN in every row. Leave it out.")
+        categories = category_counts(self._columns)
+        clustering = self._clustering(x, y, categories)
+        return prepare(x, y, clustering, categories=categories, weights=weights)
+
+    def _descriptive(self, X: Any) -> tuple[np.ndarray, tuple[Column, ...]]:
+        nominal = set(() if self.categorical_features is None else self.categorical_features)
+        if hasattr(X, "columns") and X.shape[0] and X.shape[1]:
+            names = [str(name) for name in X.columns]
+            if any(dtype.kind not in "fiub" for dtype in X.dtypes) or nominal:
+                nominal |= {n for n, t in zip(names, X.dtypes, strict=True) if t.name == "category"}
+                parts = [X.iloc[:, index] for index in range(len(names))]
+            else:
+                parts, X = [], X.to_numpy(np.float64, na_value=np.nan)
+        else:
+            X = check_array(X, **(_NUMBERS | {"dtype": object} if nominal else _NUMBERS))
+            names, parts = [f"x{i}" for i in range(X.shape[1])], list(X.T) if nominal else []
+        if len(set(names)) < len(names):
+            raise InputError("Two columns of X have the same name. Rename one.")
+        flagged = _places(nominal, names, "categorical_features")
+        columns = [describe_column(names[i], part, i in flagged) for i, part in enumerate(parts)]
+        columns = columns or [Column(name) for name in names]
+        return encode(columns, X), tuple(columns)
+
+    def _clustering(self, x: np.ndarray, y: np.ndarray, categories: np.ndarray) -> Clustering:
+        if isinstance(self.cluster_on, str) and self.cluster_on == "targets":
+            return Clustering(y)
+        names = [*(column.name for column in self._columns), *self._targets]
+        chosen = self.cluster_on
+        if isinstance(chosen, str):
+            chosen = range(len(names) if chosen == "all" else x.shape[1])
+        places = _places(chosen, names, "cluster_on")
+        if not places:
+            raise InputError("cluster_on names no column.")
+        sizes = np.append(categories, np.zeros(y.shape[1], int))
+        return Clustering(np.hstack([x, y])[:, places], sizes[places])
+
+    def _limits(self) -> Limits:
+        return Limits(
+            min_weight=self.min_samples_leaf,
+            max_depth=NO_LIMIT if self.max_depth is None else min(self.max_depth, NO_LIMIT),
+            critical=critical_values(self.f_test or 1.0),
+            columns=columns_to_draw(self.max_features, self.n_features_in_),
+            middle=self.thresholds == "middle",
+        )
+
+    def _seed(self) -> int:
+        return seed_of(self.random_state)
+
+    def _keep(self, learner: Forest | RuleSet) -> None:
+        self.model_ = TreeModel(self._columns, self._targets, learner)
+
+
+def checked_weights(sample_weight: Any, X: Any) -> np.ndarray | None:
+    """Whole numbers count rows. Other weights are relative, and are scaled to average 1, since
+    weights that add up to 1 would otherwise leave too little for a single split."""
+    if sample_weight is None:
+        return None
+    weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+    if not weights.any():
+        raise InputError("The sample weights are all zero. Give some row a weight above zero.")
+    return weights if (weights % 1 == 0).all() else weights / weights[weights > 0].mean()
+
+
+def _places(chosen: Any, names: list[str], parameter: str) -> list[int]:
+    places = set()
+    for each in chosen:
+        named = str(each) in names and not isinstance(chosen, range)
+        if isinstance(each, bool | np.bool_) or not (named or each in range(len(names))):
+            raise InputError(f"{parameter}: {each!r} is not a column's name or position.")
+        places.add(names.index(str(each)) if named else int(each))
+    return sorted(places)
