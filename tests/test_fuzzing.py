@@ -4,7 +4,6 @@ import random
 import re
 
 import pytest
-from clus.test_clus import FIRE, SETTINGS, TRAIN, arff
 
 from quakefit.base.errors import InputError
 from quakefit.base.tables.reading import read_table
@@ -12,6 +11,7 @@ from quakefit.campaigns.config.templates import template_path
 from quakefit.campaigns.run import load_study
 from quakefit.cluster.profiles import load_profile
 from support.jobs import ANALYSIS, FITS, RECORDS, write_job
+from trees.clus.test_clus import FIRE, SETTINGS, TRAIN, arff
 
 JUNK = ["", "0", "-1", "1e999", "nan", "inf", "99999999999999999999", "true", "[]", "{}", '""', "?"]
 JUNK += [

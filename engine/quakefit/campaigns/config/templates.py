@@ -21,4 +21,4 @@ def template_path(name: str) -> Path:
     package = Path(__file__).parents[2]
     # A wheel holds them inside the package. An editable install reads the checkout's own.
     packaged = package / "templates"
-    return (packaged if packaged.is_dir() else package.parents[2]) / TEMPLATES[name]
+    return (packaged if packaged.is_dir() else package.parents[1]) / TEMPLATES[name]
