@@ -1,16 +1,18 @@
 """The one decorator that compiles kernels.
 
-Numba's cache notices edits only to a kernel's own file. After editing a function that kernels in
-other files call, delete the `__pycache__` folders.
+Numba's cache notices changes only to a kernel's own file. This one also records the files of the
+functions, intrinsics and constants that the kernel uses, and compiles again when one has changed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+
+from quakefit.base.compiled.dependencies import digest, modules_behind
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,8 +21,37 @@ F = TypeVar("F", bound=Callable[..., Any])
 _REORDER = {"reassoc", "contract", "nsz", "arcp"}
 
 
+def _tuple_classes(types: Iterable[Any]) -> Iterator[type]:
+    """Of the named tuples among some Numba types. The order of their fields is compiled in."""
+    for kind in types:
+        if isinstance(kind, numba.types.BaseNamedTuple):
+            yield kind.instance_class
+        if isinstance(kind, numba.types.BaseTuple):
+            yield from _tuple_classes(kind.types)
+
+
+class _Entries(CompileResultCacheImpl):
+    """Machine code, stored with the digests of the files that it was made from."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._function = function
+
+    def reduce(self, compiled: Any) -> Any:
+        modules = modules_behind(self._function, _tuple_classes(compiled.signature.args))
+        return {module: digest(module) for module in modules}, super().reduce(compiled)
+
+    def rebuild(self, context: Any, entry: Any) -> Any:
+        digests, code = entry
+        if all(known and known == digest(module) for module, known in digests.items()):
+            return super().rebuild(context, code)
+        return None
+
+
 class _Cache(FunctionCache):
     """A damaged file or a full disk costs a compilation, and never the run."""
+
+    _impl_class = _Entries
 
     def load_overload(self, *key: Any) -> Any:
         try:
@@ -31,7 +62,7 @@ class _Cache(FunctionCache):
             return None
 
     def save_overload(self, *entry: Any) -> None:
-        with suppress(OSError):
+        with suppress(OSError, SyntaxError):  # an upgrade may be rewriting the source
             super().save_overload(*entry)
 
 
@@ -43,6 +74,7 @@ def cached(compiler: Any, source: Callable[..., Any]) -> Any:
 
 
 def cache_folder() -> Path | None:
+    """Where compiled kernels are kept, or None if no folder can be written."""
     with suppress(RuntimeError):
         return Path(_Cache(cache_folder).cache_path).parent
     return None
