@@ -11,14 +11,20 @@ _HOMES = {
     "FormulaRegressor": "formulas.estimator",
     "InputError": "base.errors",
     "QuakefitError": "base.errors",
+    "Record": "motions.record",
     "RuleEnsemble": "trees.estimators",
     "envelope": "walls.envelope",
     "load_model": "store.models.loading",
+    "load_suite": "motions.suites",
+    "measure": "motions.intensities",
+    "measures": "motions.measures",
     "open_results": "store.dataset",
+    "paired": "motions.recordings",
     "read_records": "motions.reading",
     "response_spectrum": "motions.spectra",
     "rotated_spectra": "motions.rotated",
     "run": "campaigns.run",
+    "scale_factor": "motions.intensities",
 }
 __all__ = sorted(_HOMES)
 

@@ -81,7 +81,7 @@ def test_a_bundled_suite_needs_no_file():
         (["pair.csv", "--period", "1", "--height", "9"], "--height: '9' is not a number with"),
         (["pair.csv", "--damping", "5"], "Write 5% as 0.05"),
         (["pair.csv", "--rotd"], "--rotd needs periods"),
-        (["pair.csv", "--rotd", "--periods", "1"], "RotD needs pairs"),
+        (["pair.csv", "--rotd", "--periods", "1"], "needs pairs"),
         (["pair.csv", "--highpass", "25", "--lowpass", "0.1"], "must be below lowpass"),
         (["pair.csv", "--highpass", "60"], "leaves nothing"),
         (["--suite", "sac"], "not a bundled suite"),

@@ -23,7 +23,7 @@ from quakefit.campaigns.config.records import (
 from quakefit.motions.processing import Processing, processed
 from quakefit.motions.reading import Entry, Remark, read_listed, read_source, told_apart
 from quakefit.motions.record import Record
-from quakefit.motions.recordings import grouped, horizontals
+from quakefit.motions.recordings import grouped, horizontal_indices
 from quakefit.motions.scaling import DesignSpectrum, best_matches, match, scaled, scaled_name
 from quakefit.motions.suites import load_suite
 from quakefit.motions.targets import read_spectrum
@@ -105,7 +105,7 @@ def _paths(folder: Path, pattern: Path) -> list[Path]:
 
 
 def _doubt_threes(channels: list[Record], remark: Remark) -> None:
-    for places in horizontals(channels):
+    for places in horizontal_indices(channels):
         if len(names := {channels[place].name for place in places}) == 3:
             remark(
                 f"{', '.join(sorted(names))} are one recording, and none is marked as vertical. "

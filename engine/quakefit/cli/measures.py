@@ -155,11 +155,11 @@ def _rotated(
     """Both components of a pair have its values, and a vertical channel has none."""
     import numpy as np
 
-    from quakefit.motions.recordings import pairs
+    from quakefit.motions.recordings import pair_indices
     from quakefit.motions.rotated import RotatedSpectra, rotated_spectra
 
     values = np.full((len(records), len(RotatedSpectra._fields), len(periods)), np.nan)
-    for pair in pairs(records):
+    for pair in pair_indices(records):
         first, second = (records[place] for place in pair)
         values[pair] = rotated_spectra(first.acc, second.acc, first.dt, periods, damping)
     return {

@@ -46,11 +46,13 @@ class Shaking:
 
     @property
     def avg_sa(self) -> Floats:
-        grid, sa = self._broad_spectrum
-        if not sa.all():
-            return np.zeros(len(self.periods))
         shortest, longest = (share * self.periods for share in _AVERAGED)
-        return np.exp(_integral(grid, np.log(sa), shortest, longest) / (longest - shortest))
+        return _geometric_mean(*self._broad_spectrum, shortest, longest)
+
+    def avg_sa_over(self, shortest: float, longest: float) -> Floats:
+        """AvgSa between two periods in s, whatever the structure's."""
+        grid = _period_grid(shortest, longest)
+        return _geometric_mean(grid, self._spectrum(grid), shortest, longest)
 
     @property
     def housner(self) -> Floats:
@@ -72,12 +74,24 @@ class Shaking:
     def _broad_spectrum(self) -> tuple[Floats, Floats]:
         shortest = (_AVERAGED[0] * self.periods).min(initial=_HOUSNER[0])
         longest = (_AVERAGED[1] * self.periods).max(initial=_HOUSNER[1])
-        first, last = _PERIODS_AN_OCTAVE * np.log2([shortest, longest])
-        grid = np.exp2(np.arange(np.floor(first), np.ceil(last) + 1) / _PERIODS_AN_OCTAVE)
+        grid = _period_grid(shortest, longest)
         return grid, self._spectrum(grid)
 
     def _spectrum(self, periods: Floats) -> Floats:
         return response_spectrum(self.record.acc, self.record.dt, periods, self.damping)
+
+
+def _period_grid(shortest: float, longest: float) -> Floats:
+    first, last = _PERIODS_AN_OCTAVE * np.log2([shortest, longest])
+    return np.exp2(np.arange(np.floor(first), np.ceil(last) + 1) / _PERIODS_AN_OCTAVE)
+
+
+def _geometric_mean(
+    periods: Floats, sa: Floats, shortest: Floats | float, longest: Floats | float
+) -> Floats:
+    if not sa.all():
+        return np.zeros(np.shape(shortest))
+    return np.exp(_integral(periods, np.log(sa), shortest, longest) / (longest - shortest))
 
 
 def _integral(x: Floats, y: Floats, start: Floats | float, end: Floats | float) -> Floats:
@@ -243,9 +257,26 @@ MEASURES = {
 def intensity_measures(
     records: Sequence[Record], periods: ArrayLike, heights: ArrayLike, damping: float = DAMPING
 ) -> tuple[dict[str, Floats], dict[str, Floats]]:
-    """Every measure, raw (SI) and scaled, each as an array [structure, record].
+    """Every intensity measure of many records, for many structures.
 
-    `periods` (first mode, s) and `heights` (m) have one value for each structure.
+    Parameters
+    ----------
+    records : sequence of Record
+    periods, heights : array_like, shape (structures,)
+        Each structure's first-mode period in s, and its height in m.
+    damping : float
+        The damping ratio of the spectral measures.
+
+    Returns
+    -------
+    raw, scaled : dict of ndarray, shape (structures, records)
+        By the keys of `MEASURES`: in SI, and scaled by the period, the height and gravity.
+
+    Examples
+    --------
+    >>> raw, scaled = intensity_measures([Record("pulse", [0, 2, 0], 0.01)], [0.5], [6])
+    >>> raw["pga"]
+    array([[2.]])
     """
     periods, heights = checked_numbers(periods, "periods"), checked_numbers(heights, "heights")
     if periods.ndim != 1 or periods.shape != heights.shape:
@@ -263,3 +294,38 @@ def intensity_measures(
         for key, measure in MEASURES.items()
     }
     return raw, scaled
+
+
+def measures(
+    acc: ArrayLike, dt: float, period: float | None = None, damping: float = DAMPING
+) -> dict[str, float]:
+    """The intensity measures of one ground motion.
+
+    Parameters
+    ----------
+    acc : array_like, shape (samples,)
+        Ground acceleration in m/s².
+    dt : float
+        The time step in s.
+    period : float, optional
+        A first-mode period in s. It adds the measures that depend on one, such as `sa_t`.
+    damping : float
+        The damping ratio of the spectral measures.
+
+    Returns
+    -------
+    dict of float
+        In SI, by keys such as `pga`, `pgv`, `ia` (Arias intensity) and `t_d` (duration).
+
+    Examples
+    --------
+    >>> measures([0.0, 2.0, 0.0], 0.5)["pgv"]
+    1.0
+    """
+    periods = [1.0 if period is None else period]
+    raw, _ = intensity_measures([Record("acc", acc, dt)], periods, [1.0], damping)
+    return {
+        key: raw[key].item()
+        for key, measure in MEASURES.items()
+        if period is not None or not measure.spectral
+    }

@@ -14,23 +14,42 @@ UNCORRECTED, BOREHOLE = "uncorrected", "borehole"
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Ground acceleration `acc` in m/s², sampled every `dt` seconds from time 0.
+    """One channel of acceleration, sampled evenly from time 0.
 
-    `recording` is the group that a train/test split keeps together: the components of one
-    recording and all their scaled copies share it. `variant` is "uncorrected" or "borehole" where a
-    header says so: a recording may have such channels beside its usual ones.
+    Parameters
+    ----------
+    name : str
+    acc : array_like, shape (samples,)
+        In m/s².
+    dt : float
+        The time step in s.
+    recording : str, optional
+        Shared by the components of one recording and all their scaled copies. Pairs are taken from
+        it, and a train/test split keeps it together. The default is `name`.
+    vertical : bool
+    magnitude, distance : float, optional
+        Of the earthquake, and from its source in m.
+    variant : str
+        "uncorrected" or "borehole" where a header says so: a recording may have such channels
+        beside its usual ones.
+
+    Examples
+    --------
+    >>> Record("pulse", [0.0, 2.0, 0.0], dt=0.5).duration
+    1.0
     """
 
     name: str
     acc: Floats
     dt: float
-    recording: str
+    recording: str = ""
     vertical: bool = False
     magnitude: float = math.nan
     distance: float = math.nan  # from the source, in m
     variant: str = ""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "recording", self.recording or self.name)
         try:
             object.__setattr__(self, "acc", checked_history(self.acc))
             object.__setattr__(self, "dt", checked_step(self.dt))

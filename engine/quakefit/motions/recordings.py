@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from quakefit.base.errors import InputError
 from quakefit.base.names import counted
 from quakefit.motions.record import Record
@@ -22,30 +24,60 @@ def grouped(channels: Sequence[Record], components: int) -> list[Record]:
     ]
 
 
-def horizontals(channels: Sequence[Record]) -> list[list[int]]:
-    """The places of each recording's horizontal channels."""
-    places = defaultdict(list)
-    for place, channel in enumerate(channels):
+def horizontal_indices(channels: Sequence[Record]) -> list[list[int]]:
+    """The indices of each recording's horizontal channels."""
+    indices = defaultdict(list)
+    for index, channel in enumerate(channels):
         if not channel.vertical:
-            places[channel.recording, channel.variant].append(place)
-    return list(places.values())
+            indices[channel.recording, channel.variant].append(index)
+    return list(indices.values())
 
 
-def pairs(channels: Sequence[Record]) -> list[list[int]]:
-    """As `horizontals`, where every recording must have two, at one step."""
-    for places in (found := horizontals(channels)):
-        own = [channels[place] for place in places]
-        if len(own) != 2:
+def pair_indices(channels: Sequence[Record]) -> list[list[int]]:
+    """As `horizontal_indices`, where every recording must have two, at one step."""
+    for indices in (pairs := horizontal_indices(channels)):
+        components = [channels[index] for index in indices]
+        if len(components) != 2:
             raise InputError(
-                f"RotD needs pairs, but the recording {own[0].recording} has "
-                f"{counted(len(own), 'horizontal channel')}: "
-                f"{', '.join(channel.name for channel in own[:4])}. Give both components, or pair "
-                "them with --components 2 (a job file's `components` key) or a manifest's "
+                f"this needs pairs of components, but the recording {components[0].recording} has "
+                f"{counted(len(components), 'horizontal channel')}: "
+                f"{', '.join(channel.name for channel in components[:4])}. Give both components, "
+                "or pair them with --components 2 (a job file's `components` key) or a manifest's "
                 "`recording` column."
             )
-        if own[0].dt != own[1].dt:
+        first, second = components
+        if first.dt != second.dt:
             raise InputError(
-                f"{own[0].name} and {own[1].name} have different time steps, so they cannot be "
-                "rotated together. Check that they are a pair."
+                f"{first.name} and {second.name} have different time steps, so they cannot act "
+                "together. Check that they are a pair."
             )
-    return found
+    return pairs
+
+
+def paired(records: Sequence[Record]) -> list[tuple[Record, Record]]:
+    """The two horizontal components of each recording, as a 3D model takes them.
+
+    Parameters
+    ----------
+    records : sequence of Record
+        Vertical channels are left out. Each `recording` must have two others, at one time step.
+
+    Returns
+    -------
+    list of (Record, Record)
+        In the order given. Zeros lengthen the shorter of a pair.
+
+    Examples
+    --------
+    >>> north, east = Record("NS", [0, 1], 0.01, "Kobe"), Record("EW", [0, 2, 1], 0.01, "Kobe")
+    >>> [(first.npts, second.npts) for first, second in paired([north, east])]
+    [(3, 3)]
+    """
+    return [equally_long(*(records[index] for index in pair)) for pair in pair_indices(records)]
+
+
+def equally_long(first: Record, second: Record) -> tuple[Record, Record]:
+    """Both, with zeros after the shorter."""
+    npts = max(first.npts, second.npts)
+    first, second = (replace(r, acc=np.pad(r.acc, (0, npts - r.npts))) for r in (first, second))
+    return first, second

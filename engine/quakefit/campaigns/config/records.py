@@ -88,9 +88,9 @@ class ToMeasure(Table):
 
 
 def _intensity(measure: str, period: float | None) -> "Intensity":
-    from quakefit.motions.intensities import Intensity  # loads Numba, which most jobs need not yet
+    from quakefit.motions.intensities import parse_intensity  # loads Numba, which can wait
 
-    return Intensity(measure.lower(), period)
+    return parse_intensity(measure, period)
 
 
 def _kind_of_scale(scale: Any) -> str:
