@@ -1,0 +1,1 @@
+"""Concrete, for fibres. Compression is negative."""

@@ -1,0 +1,1 @@
+"""Gaps, dampers, isolators and self-centering devices."""

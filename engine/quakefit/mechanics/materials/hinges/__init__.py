@@ -1,0 +1,1 @@
+"""Laws of whole hinges and storeys: backbones, pinching and cyclic deterioration."""

@@ -1,0 +1,1 @@
+"""Plasticity of metals, for fibres, trusses and springs."""

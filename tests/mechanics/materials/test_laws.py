@@ -1,0 +1,83 @@
+"""Every law against OpenSees, and what the solvers count on."""
+
+import dataclasses
+import pickle
+
+import numpy as np
+import pytest
+
+from mechanics.cases import needs_opensees
+from quakefit.base.errors import InputError
+from quakefit.mechanics.materials import LAWS
+from quakefit.mechanics.opensees.solver import in_child
+from quakefit.mechanics.unsupported import Unsupported
+from support.specimens import case
+from support.uniaxial import DT, HISTORIES, agreement, built, in_opensees, in_quakefit, written
+
+NAMES = [law.name for law in LAWS]
+each_law = pytest.mark.parametrize("name", NAMES)
+
+
+def cases(name, seeds=6, points=800):
+    return [case(name, seed, history, points) for seed in range(seeds) for history in HISTORIES]
+
+
+@pytest.fixture(scope="module")
+def expected():
+    """OpenSees runs the commands that the materials write, and so checks those too."""
+    every = [(written(built(c)), strains) for name in NAMES for c, strains in cases(name)]
+    results = in_child(in_opensees, every)[0]
+    return dict(zip(NAMES, np.split(np.array(results), len(NAMES)), strict=True))
+
+
+@needs_opensees
+@each_law
+def test_stress_energy_and_tangent_are_those_of_opensees(name, expected):
+    for (commands, strains), theirs in zip(cases(name), expected[name], strict=True):
+        found = agreement(strains, in_quakefit(built(commands), strains), theirs)
+        assert found.within >= 0.99 and found.energy <= 0.01, commands
+
+
+@each_law
+def test_a_material_is_plain_data_that_survives_its_own_command(name):
+    for commands, _ in cases(name, points=40):
+        material = built(commands)
+        assert built(written(material)) == material == pickle.loads(pickle.dumps(material))
+        assert hash(built(commands)) == hash(material)
+
+
+@each_law
+def test_an_unknown_option_is_refused(name):
+    *inner, command = cases(name, 1, 40)[0][0]
+    with pytest.raises(Unsupported, match=name):
+        built([*inner, (*command, "-unheardOf")])
+    with pytest.raises(Unsupported, match=name):
+        built([*inner, command[:1]])
+
+
+@each_law
+def test_a_parameter_that_is_not_a_number_is_refused(name):
+    material = built(cases(name, 1, 40)[0][0])
+    for field in dataclasses.fields(material):
+        if isinstance(getattr(material, field.name), float):
+            with pytest.raises(InputError, match=field.name):
+                dataclasses.replace(material, **{field.name: float("nan")})
+
+
+@each_law
+def test_the_tangent_is_the_derivative_and_a_step_of_zero_changes_nothing(name):
+    agreed = []
+    for commands, strains in cases(name, 3, 400):
+        material, nudge = built(commands), 1e-8 * abs(strains).max()
+        stresses, tangents = in_quakefit(material, strains)
+        strength, state = abs(stresses).max(), material.start()
+        stiffness = max(abs(tangents).max(), strength / abs(strains).max())
+        for strain, step in zip(
+            strains.tolist(), np.diff(strains, prepend=0).tolist(), strict=True
+        ):
+            further = material.trial(state.copy(), strain + nudge, step + nudge, step / DT)[0]
+            stress, tangent, *_ = material.trial(state, strain, step, step / DT)
+            agreed.append(abs((further - stress) / nudge - tangent) <= 1e-3 * stiffness)
+            again = material.trial(state.copy(), strain, 0.0, step / DT)[0]
+            agreed.append(abs(again - stress) <= 1e-6 * strength)
+    assert np.mean(agreed) > 0.99
