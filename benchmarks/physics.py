@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from quakefit.campaigns.config.templates import template_path
-from quakefit.campaigns.run import load_study
+from quakefit.campaigns.studies.loading import load_study
 from quakefit.frames.design import Design
 from quakefit.frames.pushover import pushover, rocking_moments
 from quakefit.mechanics.opensees import solver as opensees

@@ -141,7 +141,7 @@ def compare_responses(pairs: list[tuple[Response, Response]]) -> None:
 
 def main() -> None:
     from quakefit.campaigns.config.templates import template_path
-    from quakefit.campaigns.run import load_study
+    from quakefit.campaigns.studies.loading import load_study
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", type=int, default=100, help="cases compared for agreement")

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from quakefit.campaigns.config.templates import template_path
-from quakefit.campaigns.run import load_study
+from quakefit.campaigns.studies.loading import load_study
 from quakefit.walls.curve import curve_error
 from quakefit.walls.database import base_walls
 from quakefit.walls.envelope import envelope

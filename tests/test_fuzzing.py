@@ -8,7 +8,7 @@ import pytest
 from quakefit.base.errors import InputError
 from quakefit.base.tables.reading import read_table
 from quakefit.campaigns.config.templates import template_path
-from quakefit.campaigns.run import load_study
+from quakefit.campaigns.studies.loading import load_study
 from quakefit.cluster.profiles import load_profile
 from support.jobs import ANALYSIS, FITS, RECORDS, write_job
 from trees.clus.test_clus import FIRE, SETTINGS, TRAIN, arff

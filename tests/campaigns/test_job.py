@@ -4,8 +4,9 @@ import pytest
 import quakefit as qf
 from quakefit.base.units import G
 from quakefit.campaigns.config.templates import template_path
-from quakefit.campaigns.run import load_study
-from quakefit.campaigns.stages.fitting import held_out_recordings, middle_structures
+from quakefit.campaigns.stages.fitting import held_out_recordings
+from quakefit.campaigns.stages.rank import middle_structures
+from quakefit.campaigns.studies.loading import load_study
 from support.jobs import ANALYSIS, FITS, PLAIN, RECORDS, STRUCTURES, write_job, write_motion
 
 

@@ -12,7 +12,7 @@ from scipy import stats
 import quakefit as qf
 from mechanics.cases import needs_opensees
 from quakefit.campaigns.config.templates import template_path
-from quakefit.campaigns.run import load_study
+from quakefit.campaigns.studies.loading import load_study
 from support.jobs import ANALYSIS, FITS, RECORDS, write_job
 
 SDOF = '[structures]\nkind = "sdof"\nheight = "3 m"\n'

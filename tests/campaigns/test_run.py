@@ -8,7 +8,7 @@ import xarray as xr
 from distributed import get_task_stream
 
 import quakefit as qf
-from quakefit.campaigns.run import load_study
+from quakefit.campaigns.studies.loading import load_study
 from quakefit.formulas.expression.formula import Formula
 from quakefit.mechanics import native
 from quakefit.store.folder import ResultFolder
@@ -206,7 +206,7 @@ def test_a_folder_has_one_driver(run, tmp_path):
 def test_somebody_elses_files_are_not_overwritten(run, tmp_path):
     (tmp_path / "formula.json").write_text("mine")
     with pytest.raises(qf.InputError, match="would overwrite"):
-        run(out=".")
+        run(PLAIN + FITS, out=".", motions=10)
     assert (tmp_path / "formula.json").read_text() == "mine"
 
 

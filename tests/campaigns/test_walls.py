@@ -9,8 +9,8 @@ from distributed import get_task_stream
 
 import quakefit as qf
 from quakefit.campaigns.config.templates import template_path
-from quakefit.campaigns.run import load_study
 from quakefit.campaigns.stages.experiments import with_wrong_values
+from quakefit.campaigns.studies.loading import load_study
 from quakefit.walls.simulation import cycle_wall
 
 BASES = """

@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from quakefit.base.names import counted, duration_text
-from quakefit.campaigns.study import Study
+from quakefit.campaigns.studies.study import Study
 from quakefit.mechanics.analysis import FAILED
 from quakefit.mechanics.opensees.solver import Watch
 

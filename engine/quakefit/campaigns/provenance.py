@@ -24,6 +24,7 @@ def note_run(
         job_file=str((job.folder / Path(job.name).name).absolute()),
         job_in_si=job.model_dump(mode="json"),
         study_hash=study_hash,
+        runs_cases=job.runs_cases,
         record_hashes=record_hashes,
         runs=[*folder.provenance()["runs"], run],
     )

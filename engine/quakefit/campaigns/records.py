@@ -12,7 +12,7 @@ from typing import Any
 from quakefit.base.errors import InputError
 from quakefit.base.seeds import fingerprint
 from quakefit.base.units import G, heading, table_unit
-from quakefit.campaigns.config.job import ShakingJob
+from quakefit.campaigns.config.job import ResponseHistoryJob
 from quakefit.campaigns.config.job_file import blamed_on
 from quakefit.campaigns.config.records import (
     Records,
@@ -58,7 +58,7 @@ class Motion:
 
 
 def motions_of(
-    job: ShakingJob, remark: Remark = lambda text: None
+    job: ResponseHistoryJob, remark: Remark = lambda text: None
 ) -> tuple[list[Motion], list[str]]:
     """The motions, and the names of the vertical channels that were left out. `remark` is told
     of files that were passed over, and of other things that the user should check."""

@@ -7,8 +7,8 @@ import numpy as np
 from quakefit.base.errors import InputError
 from quakefit.base.names import find_name
 from quakefit.campaigns.config.job_file import job_of
-from quakefit.campaigns.run import load_study, study_of
-from quakefit.campaigns.study import Study
+from quakefit.campaigns.studies.loading import load_study, study_of
+from quakefit.campaigns.studies.study import Study
 from quakefit.mechanics.opensees.solver import Watch
 from quakefit.store.folder import ResultFolder
 from quakefit.store.responses import ResponseStore

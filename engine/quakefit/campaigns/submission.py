@@ -8,7 +8,7 @@ from typing import Any
 
 from quakefit.base.errors import InputError
 from quakefit.base.files import write_text
-from quakefit.campaigns.run import load_study
+from quakefit.campaigns.studies.loading import load_study
 from quakefit.cluster import batch_systems
 from quakefit.cluster.profiles import BatchProfile, load_profile
 from quakefit.store.folder import LOGS, SUBMITTED, ResultFolder
@@ -22,7 +22,7 @@ class Submission:
             raise InputError(f"{cluster}: a running scheduler has no queue. Use `quakefit run`.")
         self._profile, self._folder = profile, ResultFolder(output)
         study = load_study(job, options["seed"])
-        self._folder.check_is_ours()
+        self._folder.check_is_ours(study.job.stage_files)
         self._folder.reusable(study.labels, options["discard"])
         self._script = self._folder.path.absolute() / LOGS / "driver.sh"
         words = ["run", job.absolute(), "-o", output.absolute(), "--cluster", cluster.absolute()]

@@ -61,7 +61,7 @@ def run(job: Path, output: Path | None, dry_run: bool, **options: Any) -> None:
 
 def _run(job: Path, output: Path, quiet: bool, **options: Any) -> None:
     from quakefit.campaigns.run import run
-    from quakefit.campaigns.summary_text import summary_text
+    from quakefit.campaigns.summary import summary_text
 
     try:
         click.echo(

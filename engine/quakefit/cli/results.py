@@ -13,8 +13,7 @@ from quakefit.cli.options import PATH, choice, remark
 @click.option("--json", "as_json", is_flag=True, help="As summary.json, with `running` added.")
 def status(folder: Path, as_json: bool) -> None:
     """Say how far a campaign has come. It may still be running."""
-    from quakefit.campaigns.summary import status_of
-    from quakefit.campaigns.summary_text import status_text
+    from quakefit.campaigns.summary import status_of, status_text
 
     found = status_of(folder)
     click.echo(json.dumps(found, indent=1) if as_json else status_text(found, folder))
@@ -49,10 +48,11 @@ def export(folder: Path, layout: str, structure: str | None, level: str | None) 
 @click.option("--pdf", is_flag=True, help="Save each figure as PDF too.")
 def report(folder: Path, pdf: bool) -> None:
     """Write report.html again, with its figures and their data, from what is stored."""
-    from quakefit.campaigns.summary import summarise
+    from quakefit.campaigns.summary import stage_files, summarise
     from quakefit.report.page import write_report
     from quakefit.store.folder import ResultFolder
 
     (results := ResultFolder(folder)).check_whole()
     with results.held():
-        click.echo(write_report(results, summarise(folder), pdf))
+        summary = summarise(folder)
+        click.echo(write_report(results, summary, stage_files(summary), pdf))

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 MOST_ROWS = 1000  # shown on the page
 
 
-class Exhibit(NamedTuple):
+class Plot(NamedTuple):
     """A figure, with the numbers that it shows."""
 
     name: str  # of its files
@@ -35,7 +35,7 @@ class Equation(NamedTuple):
     terms: Sequence[str]  # MathML, in which names are already escaped
 
 
-Block = str | Exhibit | Listing | Verbatim | Equation
+Block = str | Plot | Listing | Verbatim | Equation
 
 
 class Section(NamedTuple):
@@ -51,10 +51,14 @@ class Stored:
     results: Any
     summary: Mapping[str, Any]
     provenance: Mapping[str, Any]
-    exhibits: Mapping[str, Any]  # tables, as columns, that the run kept for the page
+    files: Mapping[str, str]  # the main file of each stage that has run
+    figure_data: Mapping[str, Any]  # tables, as columns, that the run kept for the page
 
     def settings(self, stage: str) -> Mapping[str, Any]:
         return self.provenance["stages"][stage]["settings"]
+
+    def stage_table(self, stage: str) -> pd.DataFrame:
+        return self.table(self.files[stage])
 
     def table(self, name: str) -> pd.DataFrame:
         """Only an empty cell is missing: a structure may be named NA."""

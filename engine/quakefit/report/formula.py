@@ -1,7 +1,7 @@
 """A campaign's formula on the page: the equation, and then its evidence."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -13,11 +13,11 @@ from quakefit.formulas.expression.exports import latex, mathml_terms
 from quakefit.formulas.expression.formula import Formula
 from quakefit.formulas.expression.trees import Call, Tree, number_text, tree_text
 from quakefit.formulas.wording import front_table, score_lines
-from quakefit.report.blocks import Block, Equation, Exhibit, Listing, Stored, Verbatim
+from quakefit.report.blocks import Block, Equation, Listing, Plot, Stored, Verbatim
 from quakefit.report.drawing import BLUE, GREY, ORANGE, logarithmic, new_axes, panels
-from quakefit.store.folder import STAGE_FILES
 from quakefit.store.table import fitting_table
 
+PLACE = 10
 _MOST_POINTS = 20_000
 _STEEP = 0.8  # of the chosen formula's gain over the mean, where region 1 ends
 _SIGNS = {"add": "+", "add3": "+", "sub": "−", "mul": "×", "mul3": "×", "div": "÷", "square": "x²"}
@@ -25,9 +25,17 @@ _SIGNS |= {"sqrt": "√", "sqrt_abs": "√|x|", "ln_abs": "ln|x|"}
 _ROW = 80  # characters across a row of gene trees
 
 
+def answer(stored: Stored) -> Iterator[Block]:
+    return FormulaPages(stored).answer()
+
+
+def sections(stored: Stored) -> dict[str, Iterable[Block]]:
+    return {"The formula": FormulaPages(stored).evidence()}
+
+
 class FormulaPages:
     def __init__(self, stored: Stored) -> None:
-        self._stored, file = stored, stored.folder / STAGE_FILES["formula"]
+        self._stored, file = stored, stored.folder / stored.files["formula"]
         self._formula = Formula.from_dict(json.loads(file.read_bytes()))
         self._evidence = self._formula.evidence
 
@@ -86,7 +94,7 @@ class FormulaPages:
         logarithmic(axes.xaxis)
         logarithmic(axes.yaxis)
         axes.legend(markerscale=3)
-        yield Exhibit("predicted", f"Predicted against computed (Fig. 10).{caption}", figure, table)
+        yield Plot("predicted", f"Predicted against computed (Fig. 10).{caption}", figure, table)
 
         across = ["predicted", *formula.inputs]
         figure, each = panels(len(across), 3, 1.9)
@@ -97,9 +105,9 @@ class FormulaPages:
             own.locator_params(nbins=4)
         figure.supylabel("Residual, in ln", size=9.5)
         caption = "Residuals against the prediction and each input. Held-out cases are orange."
-        yield Exhibit("residuals", caption, figure, table[[*across, "residual", "held_out"]])
+        yield Plot("residuals", caption, figure, table[[*across, "residual", "held_out"]])
 
-    def _front(self, members: pd.DataFrame) -> Exhibit:
+    def _front(self, members: pd.DataFrame) -> Plot:
         front = members.sort_values(["complexity", "validation_rmse"])
         front = front[front["validation_rmse"] == front["validation_rmse"].cummin()].copy()
         chosen, error = self._formula.complexity, self._evidence["validation"]["rmse"]
@@ -135,9 +143,9 @@ class FormulaPages:
             f"The Pareto front (Fig. 8). Region 1 brings {_STEEP:.0%} of the gain, in region 2 "
             "complexity still pays, and in region 3 it hardly does."
         )
-        return Exhibit("front", caption, figure, front)
+        return Plot("front", caption, figure, front)
 
-    def _trees(self) -> Exhibit:
+    def _trees(self) -> Plot:
         nodes: list[tuple[str, float, float, Any]] = []
         left = top = bottom = 0.0
         for weight, tree in self._formula.genes:
@@ -158,7 +166,7 @@ class FormulaPages:
         genes = pd.DataFrame(
             [(w, tree_text(t)) for w, t in self._formula.genes], columns=["weight", "gene"]
         )
-        return Exhibit("genes", "The genes, each under its weight (Fig. 9).", figure, genes)
+        return Plot("genes", "The genes, each under its weight (Fig. 9).", figure, genes)
 
 
 def _points(axes: Any, x: pd.Series, y: pd.Series, held_out: pd.Series) -> None:

@@ -1,24 +1,24 @@
 """Fragility curves on the page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
 from quakefit.base.units import heading
-from quakefit.report.blocks import Block, Exhibit, Listing, Stored
+from quakefit.report.blocks import Block, Listing, Plot, Stored
 from quakefit.report.drawing import COLOURS, panels
-from quakefit.store.folder import STAGE_FILES
 from quakefit.store.table import demands
 
+PLACE = 60
 _MOST_PANELS, _BINS, _MOST_STRIPES = 6, 10, 50
 _METHODS = {"cloud": "cloud", "stripes": "multiple-stripe", "ida": "incremental dynamic"}
 
 
 def answer(stored: Stored) -> Iterator[Block]:
     if outcome := stored.summary.get("fragility"):
-        table = stored.table(STAGE_FILES["fragility"])
+        table = stored.stage_table("fragility")
         shown = pd.DataFrame({name: table[name] for name in ("structure", "limit", "threshold")})
         for name, label in (("median", f"median ({outcome['unit']})"), ("beta", "β")):
             figures = table[[name, f"{name}_low", f"{name}_high"]].itertuples(index=False)
@@ -37,7 +37,11 @@ def answer(stored: Stored) -> Iterator[Block]:
         yield from (f"{mark} {text.capitalize()}." for text, mark in notes.items())
 
 
-def evidence(stored: Stored) -> Iterator[Block]:
+def sections(stored: Stored) -> dict[str, Iterable[Block]]:
+    return {"Fragility": _evidence(stored)}
+
+
+def _evidence(stored: Stored) -> Iterator[Block]:
     if not (outcome := stored.summary.get("fragility")):
         return
     asked, results = stored.settings("fragility")["fragility"], stored.results
@@ -46,7 +50,7 @@ def evidence(stored: Stored) -> Iterator[Block]:
     ]
     demand = demands(results, asked["demand"], asked["unconverged"]) / sizes[1]
     intensity = np.broadcast_to(results[outcome["variable"]].to_numpy() / sizes[0], demand.shape)
-    groups = list(stored.table(STAGE_FILES["fragility"]).groupby("structure", sort=False))
+    groups = list(stored.stage_table("fragility").groupby("structure", sort=False))
     figure, each = panels(min(len(groups), _MOST_PANELS), 2, 3.0)
     points = []
     for place, (axes, (name, curves)) in enumerate(zip(each, groups, strict=False)):
@@ -80,7 +84,7 @@ def evidence(stored: Stored) -> Iterator[Block]:
     figure.legend(loc="outside upper center", ncols=4)
     caption = "The fitted curves. Points are the shares of analyses that reached each limit."
     caption += f" These are the first {len(each)} structures." * (len(groups) > len(each))
-    yield Exhibit("fragility", caption, figure, pd.concat(points))
+    yield Plot("fragility", caption, figure, pd.concat(points))
     yield (
         f"A collapse passes every limit. {outcome['unconverged']:,} cases that did not converge "
         f"count as collapses, and {outcome['left_out']:,} other failed cases are left out."

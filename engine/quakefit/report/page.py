@@ -2,7 +2,8 @@
 
 import base64
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,35 +15,33 @@ from quakefit.base.names import counted
 from quakefit.base.tables.output import table_text
 from quakefit.mechanics.analysis import COLLAPSED, FAILED, FINISHED
 from quakefit.report import blocks
-from quakefit.report.blocks import Block, Exhibit, Listing, Stored, Verbatim
+from quakefit.report.blocks import Block, Listing, Plot, Stored, Verbatim
 from quakefit.report.drawing import figure_bytes, styled
 from quakefit.store.dataset import open_results
 from quakefit.store.folder import FIGURES, REPORT, ResultFolder
 from quakefit.store.variables import PENDING
 
 
-def write_report(folder: ResultFolder, summary: Mapping[str, Any], pdf: bool = False) -> Path:
-    stored = Stored(
-        folder.path, open_results(folder.path), summary, folder.provenance(), folder.exhibits()
-    )
-    if "family" in stored.results.coords:
-        from quakefit.report.walls import parts
-    else:
-        from quakefit.report.shaking import parts
-
+def write_report(
+    folder: ResultFolder, summary: Mapping[str, Any], files: Mapping[str, str], pdf: bool = False
+) -> Path:
+    """`files` has the main file of each stage that has run."""
+    results = open_results(folder.path)
+    stored = Stored(folder.path, results, summary, folder.provenance(), files, folder.figure_data())
     folder.drop_report()
     with styled():
-        listed = parts(stored) | {"Failed cases": _failures(stored), "Provenance": _origin(stored)}
+        listed = _parts(stored) | {"Failed cases": _failures(stored), "Provenance": _origin(stored)}
         sections = blocks.sections(listed)
         images = _save_files([block for own in sections for block in own.blocks], folder, pdf)
     counts = (
         f"{summary[key]:,} {key}" for key in (FINISHED, COLLAPSED, FAILED, PENDING) if summary[key]
     )
+    extent = f"{counted(summary['cases'], 'simulated case')}: {', '.join(counts)}."
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"cell": blocks.cell_text, "kind": lambda block: type(block).__name__}
     page = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8")).render(
         title=Path(stored.provenance.get("job_file", "Campaign")).stem,
-        extent=f"{counted(summary['cases'], 'simulated case')}: {', '.join(counts)}.",
+        extent=extent if summary["cases"] else "",
         unfinished=summary["stages_left"],
         sections=sections,
         images=images,
@@ -53,11 +52,26 @@ def write_report(folder: ResultFolder, summary: Mapping[str, Any], pdf: bool = F
     return folder.path / REPORT
 
 
+def _parts(stored: Stored) -> dict[str, Iterable[Block]]:
+    """Each stage, and each kind of study, has a module here. It has `sections`, its `PLACE` on the
+    page and perhaps an `answer` for the top. The study's answer is used if no stage has one."""
+    kind = "walls" if "family" in stored.results.coords else "response_history"
+    study, *stages = (import_module(f"{__package__}.{name}") for name in (kind, *stored.files))
+    modules = sorted([study, *stages], key=lambda module: module.PLACE)
+    answering = [module for module in modules if module in stages and hasattr(module, "answer")]
+    parts: dict[str, Iterable[Block]] = {
+        "The answer": [block for module in answering or [study] for block in module.answer(stored)]
+    }
+    for module in modules:
+        parts |= module.sections(stored)
+    return parts
+
+
 def _save_files(parts: list[Block], folder: ResultFolder, pdf: bool) -> dict[str, str]:
     """Gives each figure's SVG, in base64."""
     files: dict[str, bytes] = {}
     for part in parts:
-        if isinstance(part, Exhibit):
+        if isinstance(part, Plot):
             files[f"{part.name}.csv"] = table_text(part.data).encode()
             for kind in ("svg", *["pdf"] * pdf):
                 files[f"{part.name}.{kind}"] = figure_bytes(part.figure, kind)

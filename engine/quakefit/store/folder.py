@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,20 +22,7 @@ PROVENANCE = "provenance.json"
 SUMMARY = "summary.json"
 DESIGNS = "designs.txt"
 LOGS, RUNNING, SUBMITTED = "logs", ".running.json", ".submitted"
-REPORT, FIGURES, EXHIBITS = "report.html", "figures", "exhibits.json"
-CHECKPOINT = ".formula.checkpoint"
-STAGE_FILES = {
-    "audit": "audit.csv",
-    "rank": "ranking.csv",
-    "formula": "formula.json",
-    "comparison": "comparison.csv",
-    "fragility": "fragility.csv",
-    "curves": "curves.json",
-    "experiments": "experiments.csv",
-}
-# Other files, which come and go with a stage's own.
-DATABASE, ENVELOPES, TEST_WALLS = "database.csv", "database_curves.csv", "test_walls.csv"
-STAGE_EXTRAS = {"curves": (DATABASE, ENVELOPES, TEST_WALLS, EXHIBITS)}
+REPORT, FIGURES, FIGURE_DATA = "report.html", "figures", "exhibits.json"
 _BUILDING, _RETIRED, _LOCK = ".responses.new", ".responses.old", ".lock"
 
 Labels = Mapping[str, list[Any]]
@@ -68,9 +55,9 @@ class ResultFolder:
     def note(self, **entries: Any) -> None:
         write_json(self.path / PROVENANCE, self.provenance() | entries)
 
-    def exhibits(self) -> dict[str, Any]:
+    def figure_data(self) -> dict[str, Any]:
         """What a run kept for the report."""
-        path = self.path / EXHIBITS
+        path = self.path / FIGURE_DATA
         return dict(json.loads(path.read_bytes())) if path.exists() else {}
 
     def drop_report(self) -> None:
@@ -79,7 +66,7 @@ class ResultFolder:
         for name in self.provenance().get("figures", []):
             (self.path / FIGURES / Path(name).name).unlink(missing_ok=True)
 
-    def check_is_ours(self) -> None:
+    def check_is_ours(self, files: Iterable[str] = ()) -> None:
         """Refuse a folder in which a run would overwrite somebody else's files."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path}: is a file. Name a folder for the results.")
@@ -90,8 +77,7 @@ class ResultFolder:
                 DESIGNS,
                 REPORT,
                 FIGURES,
-                *STAGE_FILES.values(),
-                *STAGE_EXTRAS["curves"],
+                *files,
             ):
                 if (self.path / name).exists():
                     raise InputError(
@@ -99,9 +85,9 @@ class ResultFolder:
                     )
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self, files: Iterable[str] = ()) -> Iterator[None]:
         """Be the folder's only driver. The system frees the lock when a driver dies."""
-        self.check_is_ours()
+        self.check_is_ours(files)
         lock = filelock.FileLock(self.path / _LOCK)
         try:
             self.path.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,7 @@
 """The keys of a job file. Quantities arrive as text with a unit, and are held in SI."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -12,7 +12,10 @@ from pydantic import (
 from quakefit.base.toml_files import Count, Number, Several, Table, as_list, within
 from quakefit.campaigns.config.records import Acceleration, Records
 from quakefit.campaigns.config.structures import PythonModel, Varied, WrittenModel
-from quakefit.formulas.settings import StudySettings
+from quakefit.campaigns.stages import RESPONSE_HISTORY, stages_for
+
+if TYPE_CHECKING:
+    from quakefit.campaigns.stages.stage import Stage
 
 Length = Annotated[float, within("length", "1 m", "100 m")]
 Stress = Annotated[float, within("stress", "50 MPa", "2000 MPa")]
@@ -75,34 +78,10 @@ class Fit(Table):
     test_fold: Count = Field(default=1, ge=1)
 
 
-class Rank(Table):
-    designs: Literal["all", "middle"] = "all"
-    by: Literal["held_out", "in_sample"] = "held_out"
-    top: Count = Field(default=3, ge=1)
-    measures: Literal["all", "paper"] = "all"
-
-
-class FormulaTable(StudySettings):
-    features: Several[str] | None = None
-
-
-class Comparison(Table):
-    seeds: Count = Field(default=5, ge=1, le=1000)
-
-
-class FragilityTable(Table):
-    limits: dict[str, Number | str] = Field(default={}, max_length=100)
-    demand: str = "peak_storey_drift"
-    measure: str | None = None
-    method: Literal["cloud", "stripes", "ida"] | None = None
-    by: Literal["structure", "all"] = "structure"
-    unconverged: Literal["collapse", "omit"] = "collapse"
-    resamples: Count = Field(default=1000, ge=40, le=10_000)
-
-
 class Job(Table):
-    """What jobs of every kind have."""
+    """What jobs of every kind have. `job_file` adds a table for each stage."""
 
+    study_kind: ClassVar[str]
     seed: Count = 0
     analysis: Any
 
@@ -135,56 +114,46 @@ class Job(Table):
         return self._written
 
     @property
-    def stages(self) -> dict[str, dict[str, Any]]:
-        """The stages after the analyses, each with every setting that its outcome depends on."""
-        raise NotImplementedError
+    def stages(self) -> "list[Stage[Any, Any]]":
+        """Those that it asks for, in the order of running."""
+        return [stage for stage in stages_for(self.study_kind) if stage.requested(self)]
 
     @property
-    def common(self) -> dict[str, Any]:
-        """Those of the settings that outlast a stage's own table."""
-        return {"seed": self.seed}
+    def stage_files(self) -> list[str]:
+        return [name for stage in self.stages for name in stage.files]
+
+    @property
+    def runs_cases(self) -> bool:
+        """Whether every structure is run under every record."""
+        return True
 
 
-class ShakingJob(Job):
+class ResponseHistoryJob(Job):
+    study_kind = RESPONSE_HISTORY
     records: Annotated[list[Records], BeforeValidator(as_list)] = []
     analysis: AnalysisTable = AnalysisTable()
     fit: Fit = Fit()
-    rank: Rank | None = None
-    formula: FormulaTable | None = None
-    comparison: Comparison | None = None
-    fragility: FragilityTable | None = None
 
     @property
     def audited(self) -> int:
         return self.analysis.audit if self.analysis.solver == "native" else 0
 
     @property
-    def common(self) -> dict[str, Any]:
-        return {"seed": self.seed, "fit": self.fit.model_dump()}
-
-    @property
-    def stages(self) -> dict[str, dict[str, Any]]:
-        stages: dict[str, dict[str, Any]] = {}
-        ranking = self.common | {"rank": self.rank and self.rank.model_dump()}
-        if self.audited:
-            step = self.analysis.opensees_step
-            stages["audit"] = {"seed": self.seed, "cases": self.audited, "opensees_step": step}
-        if self.rank:
-            stages["rank"] = ranking
-        if self.formula:
-            stages["formula"] = ranking | {"formula": self.formula.model_dump()}
-        if self.comparison:
-            stages["comparison"] = stages.get("formula", ranking) | self.comparison.model_dump()
-        if self.fragility:
-            stages["fragility"] = {"seed": self.seed, "fragility": self.fragility.model_dump()}
-        return stages
+    def runs_cases(self) -> bool:
+        """Not if a stage runs analyses of its own, and nothing asks for any others."""
+        tabled = [stage for stage in stages_for(self.study_kind) if stage.settings(self)]
+        return (
+            not any(stage.runs_analyses for stage in tabled)
+            or any(stage.reads_cases(self) for stage in tabled)
+            or any("scale" in table.model_fields_set for table in self.records)
+        )
 
 
-class FrameJob(ShakingJob):
+class FrameJob(ResponseHistoryJob):
     structures: Structures
 
 
-class OwnJob(ShakingJob):
+class OwnJob(ResponseHistoryJob):
     structures: Varied
 
 

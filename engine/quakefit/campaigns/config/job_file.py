@@ -3,15 +3,18 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import create_model
 from pydantic_core import to_jsonable_python
 
 from quakefit.base.errors import InputError
 from quakefit.base.toml_files import plain, read_toml, validated
 from quakefit.campaigns.config.job import FrameJob, Job, OwnJob, PythonJob, WrittenJob
 from quakefit.campaigns.config.walls import WallJob
+from quakefit.campaigns.stages import stages_for
 
 JobSource = str | os.PathLike[str] | Mapping[str, Any]
 AnyJob = FrameJob | OwnJob | WallJob
@@ -38,8 +41,18 @@ def job_of(content: dict[str, Any], file: Path | None) -> AnyJob:
     if not isinstance(named, str) or named not in _KINDS:
         wanted = f"give one of {', '.join(_KINDS)}" + f", not {named!r}" * (named is not None)
         raise InputError(f"{file or 'The job'}: structures.kind: {wanted}.")
-    job: Any = validated(_KINDS[named], content, str(file or "The job"), "quick")
+    job: Any = validated(_with_stages(_KINDS[named]), content, str(file or "The job"), "quick")
     return job.came_from(file, to_jsonable_python(content, fallback=_jsonable))
+
+
+@cache
+def _with_stages(kind: type[Job]) -> type[Job]:
+    tables: dict[str, Any] = {
+        stage.name: (stage.table | None, None)
+        for stage in stages_for(kind.study_kind)
+        if stage.table
+    }
+    return create_model(kind.__name__, __base__=kind, **tables)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The audit stage: a seeded sample of the native solver's cases, repeated in OpenSees."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,16 @@ import numpy as np
 import pandas as pd
 
 from quakefit.base.files import write_text
+from quakefit.base.names import counted
 from quakefit.base.seeds import generator
 from quakefit.base.tables.output import table_text
 from quakefit.base.units import heading
+from quakefit.campaigns.config.job import Job, ResponseHistoryJob
 from quakefit.campaigns.shaking_cases import Shared, Task, run_task
-from quakefit.campaigns.shaking_study import ShakingStudy
+from quakefit.campaigns.stages.stage import Context, Outcome, Stage
+from quakefit.campaigns.studies.response_history import ResponseHistoryStudy
 from quakefit.campaigns.workers import Workers
+from quakefit.mechanics.opensees import solver as opensees
 from quakefit.mechanics.opensees.solver import Watch
 from quakefit.store.dataset import open_results
 from quakefit.store.variables import PEAKS
@@ -27,7 +32,7 @@ _COMPARED = (
 )
 
 
-def audit(study: ShakingStudy, file: Path, workers: Workers) -> dict[str, Any]:
+def audit(study: ResponseHistoryStudy, file: Path, workers: Workers) -> dict[str, Any]:
     """Write a row for each audited case, and sum up the differences, as shares of OpenSees'."""
     cases = math.prod(study.shape)
     drawn = generator(study.job.seed, "audit").choice(cases, min(study.job.audited, cases), False)
@@ -72,3 +77,31 @@ def audit(study: ShakingStudy, file: Path, workers: Workers) -> dict[str, Any]:
             if len(own)
         },
     }
+
+
+class AuditStage(Stage[ResponseHistoryStudy, Any]):
+    name = "audit"
+    files = ("audit.csv",)
+
+    def requested(self, job: Job) -> bool:
+        assert isinstance(job, ResponseHistoryJob)
+        return bool(job.audited) and job.runs_cases and opensees.installed()
+
+    def inputs(self, study: ResponseHistoryStudy, settings: None) -> dict[str, Any]:
+        return {"cases": study.job.audited, "opensees_step": study.job.analysis.opensees_step}
+
+    def run(self, study: ResponseHistoryStudy, settings: None, context: Context) -> Outcome:
+        return audit(study, context.file, context.workers)
+
+    def describe(self, outcome: Outcome, summary: Mapping[str, Any]) -> list[str]:
+        lines = [
+            f"Audit: {counted(outcome['cases'], 'case')} repeated in OpenSees, of which "
+            f"{outcome['status_differs']} ended with another status. The native solver differs by:"
+        ]
+        row = "  {:24} median {median:5.1%}   worst {worst:5.1%}   mean {bias:+.1%}"
+        return lines + [
+            row.format(name, **shares) for name, shares in outcome["differences"].items()
+        ]
+
+
+STAGE = AuditStage()

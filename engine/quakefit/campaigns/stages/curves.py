@@ -1,31 +1,37 @@
 """The curves stage: a model of the simulated walls, and its tables."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from quakefit.base.errors import QuakefitError
+from quakefit.base.errors import InputError, QuakefitError
 from quakefit.base.files import write_json, write_text
 from quakefit.base.seeds import derive_seed
 from quakefit.base.tables.output import csv_text
-from quakefit.campaigns.config.walls import Curves
-from quakefit.campaigns.wall_study import WallStudy
+from quakefit.campaigns.stages.stage import Context, Outcome, Stage
+from quakefit.campaigns.studies.walls import WallStudy
 from quakefit.campaigns.workers import Workers
 from quakefit.mechanics.analysis import FINISHED
-from quakefit.report.curve_figures import measured_lines
 from quakefit.store.dataset import open_results
-from quakefit.store.folder import DATABASE, ENVELOPES, EXHIBITS, TEST_WALLS
+from quakefit.store.folder import FIGURE_DATA
 from quakefit.store.table import wall_histories
 from quakefit.trees.estimators import ClusteringForest, RuleEnsemble
 from quakefit.walls.capacity.model import CurveModel, Predicted, fit_curves
 from quakefit.walls.capacity.paper_method import PaperCurves
-from quakefit.walls.capacity.prediction import errors
+from quakefit.walls.capacity.prediction import errors, score_lines, tested_text
 from quakefit.walls.capacity.settings import FEWEST_SPECIMENS, CurveSettings
 from quakefit.walls.envelope import Envelope, envelope
 from quakefit.walls.specimens import Specimens, read_specimens
 from quakefit.walls.wall import DESCRIPTORS
+
+DATABASE, ENVELOPES, TEST_WALLS = "database.csv", "database_curves.csv", "test_walls.csv"
+
+
+class Curves(CurveSettings):
+    hold_out: Literal["families", "walls"] = "families"
 
 
 class Database(NamedTuple):
@@ -42,14 +48,14 @@ class Database(NamedTuple):
 
 
 def settings_of(study: WallStudy) -> Curves:
-    return study.job.curves or Curves()
+    return STAGE.settings(study.job) or Curves()
 
 
 def stored_walls(study: WallStudy, folder: Path) -> tuple[Database, Database]:
     """The database, and the family that the extension experiment sets aside."""
     results = open_results(folder).isel(record=0)
     results = results.isel(structure=(results["status"] == FINISHED).to_numpy())
-    aside = results["family"].to_numpy().astype(object) == study.job.common["set_aside"]
+    aside = results["family"].to_numpy().astype(object) == study.shared["set_aside"]
     if (~aside).sum() < FEWEST_SPECIMENS:
         raise QuakefitError(f"Too few walls finished for a fit. See `quakefit status {folder}`.")
     table = {name: results[name].to_numpy() for name in DESCRIPTORS}
@@ -76,7 +82,7 @@ def curves(study: WallStudy, file: Path, workers: Workers) -> dict[str, Any]:
     four = np.array(list(dict.fromkeys([*order[:2], *order[-2:]])))
     training = database.rows(np.isin(specimens.ids, model.training.ids))
     kept = _exhibits(model, predicted, shown, four) | _drivers(training, seed % 2**31)
-    write_json(folder / EXHIBITS, kept, compact=True)
+    write_json(folder / FIGURE_DATA, kept, compact=True)
     rows = _test_rows(model, predicted, test) if len(test.families) else []
     if rows:
         write_text(folder / TEST_WALLS, csv_text(list(rows[0]), (row.values() for row in rows)))
@@ -126,6 +132,8 @@ def _write_database(database: Database, folder: Path) -> None:
 def _exhibits(
     model: CurveModel, predicted: Predicted, shown: Database, four: np.ndarray
 ) -> dict[str, Any]:
+    from quakefit.report.curve_figures import measured_lines  # loads Matplotlib
+
     few, ids, training = predicted.rows(four), shown.specimens.ids, model.training
     return {
         "predicted": {name: own.tolist() for name, own in few.columns().items()},
@@ -148,3 +156,40 @@ def _drivers(training: Database, seed: int) -> dict[str, Any]:
         "importances": {"descriptor": list(x), "importance": list(forest.permutation_importances_)},
         "rules": RuleEnsemble(max_rules=6, random_state=seed).fit(x, y).text(),
     }
+
+
+class CurvesStage(Stage[WallStudy, Curves]):
+    name = "curves"
+    table = Curves
+    files = ("curves.json", DATABASE, ENVELOPES, TEST_WALLS, FIGURE_DATA)
+    shared = ("seed", "set_aside")
+
+    def check(self, study: WallStudy, settings: Curves) -> None:
+        job, used = (
+            study.job,
+            [name for name in study.families if name != study.shared["set_aside"]],
+        )
+        if len(used) < FEWEST_SPECIMENS:
+            raise InputError(
+                f"{job.name}: [curves] needs at least {FEWEST_SPECIMENS} walls. Add some."
+            )
+        if settings.hold_out == "families" and len(set(used)) < 2:
+            raise InputError(
+                f'{job.name}: curves: one family cannot be held out. Add one, '
+                'or hold_out = "walls".'
+            )
+
+    def run(self, study: WallStudy, settings: Curves, context: Context) -> Outcome:
+        return curves(study, context.file, context.workers)
+
+    def describe(self, outcome: Outcome, summary: Mapping[str, Any]) -> list[str]:
+        lines = [tested_text(outcome), *score_lines(outcome["held_out"], outcome["level"])]
+        if outcome["examples"]:
+            lines.append("The test walls furthest from the training walls, and nearest:")
+            lines.append(f"  {'wall':14}{'D_M':>7}{'Eq. 11':>9}{'curve error':>13}")
+            row = "  {id:14}{distance:7.1f}{mae:9.1%}{curve_error:13.1%}"
+            lines += [row.format(**each) for each in outcome["examples"]]
+        return lines
+
+
+STAGE = CurvesStage()

@@ -4,21 +4,23 @@ The paper makes each on one split. Here every variant meets the same several spl
 scatter is as large as most of the differences.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from quakefit.base.errors import QuakefitError
+from quakefit.base.errors import InputError, QuakefitError
 from quakefit.base.files import write_text
 from quakefit.base.seeds import derive_seed, generator
 from quakefit.base.tables.output import table_text
-from quakefit.campaigns.config.walls import Experiments
+from quakefit.base.toml_files import Count, Number, Table
 from quakefit.campaigns.stages.curves import Database, settings_of, stored_walls
-from quakefit.campaigns.wall_study import WallStudy
+from quakefit.campaigns.stages.stage import Context, Outcome, Stage
+from quakefit.campaigns.studies.walls import WallStudy
 from quakefit.campaigns.workers import Workers
 from quakefit.walls.capacity.distance import Space
 from quakefit.walls.capacity.model import held_out_rows
@@ -30,6 +32,14 @@ from quakefit.walls.curve import curve_error
 _FIGURES = ["mae_avg", "curve_error", "distance"]
 
 
+class Experiments(Table):
+    trees: bool = False
+    scalings: bool = False
+    extension: str | None = None
+    wrong_values: Number = Field(default=0, ge=0, le=1)
+    repeats: Count = Field(default=10, ge=1, le=1000)
+
+
 class _Shared(NamedTuple):
     database: Database
     aside: Database  # the outlying wall, and then its neighbours
@@ -38,8 +48,9 @@ class _Shared(NamedTuple):
     seed: int
 
 
-def experiments(study: WallStudy, file: Path, workers: Workers) -> dict[str, Any]:
-    wanted = study.job.experiments or Experiments()
+def experiments(
+    study: WallStudy, wanted: Experiments, file: Path, workers: Workers
+) -> dict[str, Any]:
     shared = _Shared(*stored_walls(study, file.parent), settings_of(study), wanted, study.job.seed)
     if wanted.extension and len(shared.aside.families) < 2:
         raise QuakefitError(f"Too few walls of {wanted.extension} finished for the extension.")
@@ -121,3 +132,35 @@ def _joined(one: Database, other: Database) -> Database:
     return Database(
         specimens, one.envelopes + other.envelopes, np.append(one.families, other.families)
     )
+
+
+class ExperimentsStage(Stage[WallStudy, Experiments]):
+    name = "experiments"
+    table = Experiments
+    files = ("experiments.csv",)
+    needs = ("curves",)
+
+    def check(self, study: WallStudy, settings: Experiments) -> None:
+        job, curves = study.job.name, settings_of(study)
+        if not (settings.trees or settings.scalings or settings.extension or settings.wrong_values):
+            raise InputError(f"{job}: [experiments] names none. Add one, such as trees = true.")
+        if curves.method != "paper" or not curves.test_share:
+            raise InputError(
+                f'{job}: [experiments] needs [curves], with method = "paper" and a test share.'
+            )
+        if settings.extension and study.families.count(settings.extension) < 2:
+            raise InputError(f"{job}: experiments.extension: name a family of two or more walls.")
+
+    def run(self, study: WallStudy, settings: Experiments, context: Context) -> Outcome:
+        return experiments(study, settings, context.file, context.workers)
+
+    def describe(self, outcome: Outcome, summary: Mapping[str, Any]) -> list[str]:
+        row = "  {experiment:14}{variant:14}{distance:7.1f}{mae_avg:9.1%}{curve_error:13.1%}"
+        return [
+            f"Experiments, as medians over {outcome['repeats']} splits:",
+            f"  {'experiment':14}{'variant':14}{'D_M':>7}{'Eq. 11':>9}{'curve error':>13}",
+            *(row.format(**each) for each in outcome["medians"]),
+        ]
+
+
+STAGE = ExperimentsStage()

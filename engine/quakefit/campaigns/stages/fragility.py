@@ -1,18 +1,23 @@
 """The fragility stage: a curve for each structure and limit."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from quakefit.base.errors import InputError
 from quakefit.base.files import write_text
+from quakefit.base.names import counted
 from quakefit.base.seeds import derive_seed
 from quakefit.base.tables.output import table_text
+from quakefit.base.toml_files import Count, Number, Table
 from quakefit.base.units import heading, quantity_of, table_unit
-from quakefit.campaigns.config.job import FragilityTable
-from quakefit.campaigns.shaking_study import ShakingStudy
+from quakefit.campaigns.config.job_file import blamed_on
+from quakefit.campaigns.stages.stage import Context, Outcome, Stage
+from quakefit.campaigns.studies.response_history import ResponseHistoryStudy
 from quakefit.campaigns.workers import Workers
 from quakefit.mechanics.analysis import FAILED
 from quakefit.motions.measures import MEASURES
@@ -24,7 +29,19 @@ _LISTED = 24
 _Plan = tuple[dict[str, float], str, int, int]  # the limits, the method, resamples and the seed
 
 
-def settled(study: ShakingStudy, asked: FragilityTable) -> tuple[str, str, dict[str, float]]:
+class FragilityTable(Table):
+    limits: dict[str, Number | str] = Field(default={}, max_length=100)
+    demand: str = "peak_storey_drift"
+    measure: str | None = None
+    method: Literal["cloud", "stripes", "ida"] | None = None
+    by: Literal["structure", "all"] = "structure"
+    unconverged: Literal["collapse", "omit"] = "collapse"
+    resamples: Count = Field(default=1000, ge=40, le=10_000)
+
+
+def settled(
+    study: ResponseHistoryStudy, asked: FragilityTable
+) -> tuple[str, str, dict[str, float]]:
     """The method, the measure's variable and the limits in SI, with every default filled in."""
     levelled = "level" in study.labels
     measure = asked.measure or ("level" if levelled else "sa_t")
@@ -53,7 +70,7 @@ def settled(study: ShakingStudy, asked: FragilityTable) -> tuple[str, str, dict[
 
 
 def fragility(
-    study: ShakingStudy, asked: FragilityTable, file: Path, workers: Workers
+    study: ResponseHistoryStudy, asked: FragilityTable, file: Path, workers: Workers
 ) -> dict[str, Any]:
     (method, measure, limits), results = settled(study, asked), open_results(file.parent)
     demand = demands(results, asked.demand, asked.unconverged)
@@ -102,3 +119,48 @@ def fragility(
 def fit_limits(plan: _Plan, cases: Analyses) -> list[Fragility]:
     limits, method, resamples, seed = plan
     return [fit_fragility(cases, limit, method, resamples, seed) for limit in limits.values()]
+
+
+class FragilityStage(Stage[ResponseHistoryStudy, FragilityTable]):
+    name = "fragility"
+    table = FragilityTable
+    files = ("fragility.csv",)
+
+    def check(self, study: ResponseHistoryStudy, settings: FragilityTable) -> None:
+        with blamed_on(study.job, self.name):
+            settled(study, settings)
+
+    def run(
+        self, study: ResponseHistoryStudy, settings: FragilityTable, context: Context
+    ) -> Outcome:
+        return fragility(study, settings, context.file, context.workers)
+
+    def describe(self, outcome: Outcome, summary: Mapping[str, Any]) -> list[str]:
+        def row(curve: dict[str, Any]) -> str:
+            shown = {
+                name: "∞" if value is None else f"{value:.3g}"
+                for name, value in curve.items()
+                if not isinstance(value, str)
+            }
+            figures = "median {median} ({median_low} to {median_high}), "
+            figures += "β {beta} ({beta_low} to {beta_high})"
+            parts = figures.format(**shown) if curve["median"] else "no curve", curve["note"]
+            return f"  {curve['structure']}, {curve['limit']}: {'; '.join(filter(None, parts))}"
+
+        lines = [
+            "Fragility of {demand} in {measure} ({unit}), by {method}, with 95% intervals:".format(
+                **outcome
+            )
+        ]
+        lines += map(row, outcome["curves"])
+        if more := outcome["count"] - len(outcome["curves"]):
+            lines.append(f"  and {more:,} more in {self.files[0]}.")
+        for key, fate in (
+            ("unconverged", "did not converge, and count as collapses"),
+            ("left_out", "failed, and are left out"),
+        ):
+            lines += [f"{counted(outcome[key], 'case')} {fate}."] * bool(outcome[key])
+        return lines
+
+
+STAGE = FragilityStage()

@@ -1,59 +1,72 @@
-"""The stages that follow the analyses. Each is kept until one of its own inputs changes."""
+"""What a stage is, and what it is given to run."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Generic, TypeVar
 
-from quakefit.base.seeds import fingerprint
+from pydantic import BaseModel
+
 from quakefit.campaigns.config.job import Job
-from quakefit.store.folder import STAGE_EXTRAS, STAGE_FILES, ResultFolder
+from quakefit.campaigns.studies.study import Study
+from quakefit.campaigns.workers import Workers
 
-Record = dict[str, Any]
+Outcome = dict[str, Any]  # JSON data, kept in summary.json under the stage's name
+StudyT = TypeVar("StudyT", bound=Study)
+SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
 
-class Stages:
-    def __init__(self, job: Job, study_hash: str, folder: ResultFolder, outdated: bool) -> None:
-        """They are all `outdated` if any case is to run."""
-        self.settings, self._common = job.stages, job.common
-        self._folder, self._hash = folder, study_hash
-        self._done = {
-            stage: record
-            for stage, record in folder.provenance()["stages"].items()
-            if not outdated and self._stands(stage, record)
-        }
+@dataclass(frozen=True)
+class Context:
+    """What a running stage may use."""
+
+    file: Path  # its main file
+    workers: Workers
+    outcomes: Mapping[str, Outcome]  # of the job's earlier stages
+    key: str  # changes with any of its inputs, so it tells whether a checkpoint is still good
 
     @property
-    def missing(self) -> list[str]:
-        return [stage for stage in self.settings if stage not in self._done]
+    def folder(self) -> Path:
+        return self.file.parent
 
-    def drop_outdated(self) -> None:
-        """Before anything changes, so that an old formula never lies beside new responses."""
-        before = self._folder.provenance()
-        self._folder.note(stages=self._done, planned=list(self.settings))
-        for stage in {*before["stages"], *before.get("planned", []), *self.settings} - set(
-            self._done
-        ):
-            for name in (STAGE_FILES[stage], *STAGE_EXTRAS.get(stage, ())):
-                (self._folder.path / name).unlink(missing_ok=True)
 
-    def outcome(self, stage: str, compute: Callable[[Path], Record]) -> Record:
-        """What `compute` returns, or returned in an earlier run. It writes the stage's file."""
-        if stage not in self._done:
-            outcome = compute(self._folder.path / STAGE_FILES[stage])
-            self._done[stage] = {
-                "study_hash": self._hash,
-                "settings": self.settings[stage],
-                "outcome": outcome,
-            }
-            self._folder.note(stages=self._done)
-        return self._done[stage]["outcome"]
+class Stage(ABC, Generic[StudyT, SettingsT]):
+    """One step after the analyses. Its files are kept until one of its inputs changes."""
 
-    def _stands(self, stage: str, record: Record) -> bool:
-        # A stage that was only taken out of the job stands for as long as its inputs do.
-        kept = {key: self._common.get(key, value) for key, value in record["settings"].items()}
-        wanted = self.settings.get(stage, kept)
-        return (
-            record["study_hash"] == self._hash
-            and fingerprint(wanted) == fingerprint(record["settings"])
-            and (self._folder.path / STAGE_FILES[stage]).exists()
-        )
+    name: ClassVar[str]  # of its module, and of its table in a job
+    table: ClassVar[type[BaseModel] | None] = None  # the keys of that table
+    files: ClassVar[tuple[str, ...]]  # all that it may write; `run` writes the first one last
+    needs: ClassVar[tuple[str, ...]] = ()  # earlier stages that it reads, if the job has them
+    shared: ClassVar[tuple[str, ...]] = ("seed",)  # the keys of `study.shared` that it reads
+    runs_analyses: ClassVar[bool] = False  # of its own choosing, beside the job's cases
+
+    def settings(self, job: Job) -> SettingsT | None:
+        """Its table, if the job has one."""
+        return getattr(job, self.name, None)
+
+    def requested(self, job: Job) -> bool:
+        return self.settings(job) is not None
+
+    def reads_cases(self, job: Job) -> bool:
+        """Whether it needs the responses of every structure under every record of the job."""
+        return True
+
+    def inputs(self, study: StudyT, settings: SettingsT) -> dict[str, Any]:
+        """All that its outcome depends on, beyond the stored cases, `needs` and `shared`.
+
+        A stage that reads a file adds a hash of its content.
+        """
+        return {self.name: settings.model_dump(mode="json")}
+
+    def check(self, study: StudyT, settings: SettingsT) -> None:
+        """Raise, before any analysis, the InputError that would otherwise come after them."""
+        return
+
+    @abstractmethod
+    def run(self, study: StudyT, settings: SettingsT, context: Context) -> Outcome:
+        """Write its files."""
+
+    @abstractmethod
+    def describe(self, outcome: Outcome, summary: Mapping[str, Any]) -> list[str]:
+        """Its lines for the terminal. The outcome may have been stored by an earlier release."""

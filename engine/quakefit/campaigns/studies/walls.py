@@ -19,7 +19,6 @@ from quakefit.mechanics.opensees import solver as opensees
 from quakefit.mechanics.opensees.solver import Watch
 from quakefit.store.responses import Cases
 from quakefit.store.variables import Variable, wall_variables
-from quakefit.walls.capacity.settings import FEWEST_SPECIMENS
 from quakefit.walls.database import base_walls, varied
 from quakefit.walls.envelope import envelope
 from quakefit.walls.simulation import MOST_POINTS, Protocol, cycle_wall
@@ -85,6 +84,17 @@ class WallStudy:
     def remarks(self) -> list[str]:
         return []
 
+    @property
+    def shared(self) -> dict[str, Any]:
+        experiments = getattr(self.job, "experiments", None)
+        return {"seed": self.job.seed, "set_aside": experiments and experiments.extension}
+
+    def input_files(self) -> dict[str, str]:
+        return {}
+
+    def input_figures(self) -> dict[str, Any]:
+        return {}
+
     def known_in_advance(self) -> dict[str, Any]:
         return self.labels | {"step": np.arange(1, MOST_POINTS + 1)}
 
@@ -117,7 +127,6 @@ def wall_study(job: WallJob) -> WallStudy:
     name, copies = Counter(wall.name for wall in walls).most_common(1)[0]
     if copies > 1:
         raise InputError(f"{job.name}: two families would both have {name}. Give one a `name`.")
-    _check_fits(job, families)
     protocol = Protocol(tuple(job.analysis.drifts or Protocol().drifts), job.analysis.cycles)
     return WallStudy(job, walls, families, protocol)
 
@@ -133,16 +142,3 @@ def _members(family: Family, bases: dict[str, Wall], seed: int) -> list[Wall]:
         name, size = wall_column(key)
         ranges[name] = size * ends[0], size * ends[1]
     return varied(replace(bases[base], name=family.name or base), ranges, family.count, seed)
-
-
-def _check_fits(job: WallJob, families: list[str]) -> None:
-    aside = job.experiments and job.experiments.extension
-    if aside and families.count(str(aside)) < 2:
-        raise InputError(f"{job.name}: experiments.extension: name a family of two or more walls.")
-    used = [family for family in families if family != aside]
-    if job.curves and len(used) < FEWEST_SPECIMENS:
-        raise InputError(f"{job.name}: [curves] needs at least {FEWEST_SPECIMENS} walls. Add some.")
-    if job.curves and job.curves.hold_out == "families" and len(set(used)) < 2:
-        raise InputError(
-            f'{job.name}: curves: one family cannot be held out. Add one, or hold_out = "walls".'
-        )

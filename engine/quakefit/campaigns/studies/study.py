@@ -30,6 +30,18 @@ class Study(Protocol):
     def extent(self) -> str: ...
     @property
     def remarks(self) -> list[str]: ...
+    @property
+    def shared(self) -> dict[str, Any]:
+        """Inputs of stages that are in no stage's own table, and that change no response."""
+        ...
+
+    def input_files(self) -> dict[str, str]:
+        """Text to keep in the result folder, by file name."""
+        ...
+
+    def input_figures(self) -> dict[str, Any]:
+        """The data of the report's figures of the inputs."""
+        ...
 
     def known_in_advance(self) -> dict[str, Any]:
         """Every stored variable that needs no analysis."""

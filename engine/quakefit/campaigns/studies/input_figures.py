@@ -10,7 +10,7 @@ import numpy as np
 from quakefit.base.errors import InputError
 from quakefit.base.units import G
 from quakefit.campaigns.records import Motion
-from quakefit.campaigns.shaking_study import ShakingStudy
+from quakefit.campaigns.structure_set import StructureSet
 from quakefit.frames.design import Design
 from quakefit.frames.pushover import pushover
 from quakefit.mechanics.model import Model
@@ -22,17 +22,20 @@ _MOST_SETS, _MOST_SPECTRA = 6, 300
 _CYCLES = (0.004, -0.004, 0.008, -0.008, 0.0)
 
 
-def input_exhibits(study: ShakingStudy) -> dict[str, Any]:
+def input_figures(structures: StructureSet, motions: list[Motion], p_delta: bool) -> dict[str, Any]:
     """Tables, as columns. The structure that is drawn is the middle one."""
-    structures, middle = study.structures, study.shape[0] // 2
-    kept = {"shown": structures.names[middle], "spectra": _columns(_spectra(study.motions))}
+    middle = len(structures.names) // 2
+    kept = {"shown": structures.names[middle], "spectra": _columns(_spectra(motions))}
     design = structures.designs[middle] if structures.designs else None
     if isinstance(model := structures.model(middle), Model) and model.members:
         kept["drawing"] = _columns(_lines(model, design))
     if design:
         kept["designs"] = _columns(map(_design_row, structures.designs))
-        with suppress(opensees.OpenSeesError, InputError):  # the page does without it
-            loop = pushover(design, _CYCLES, study.job.analysis.p_delta, increment=1e-4)
+        try:
+            loop = pushover(design, _CYCLES, p_delta, increment=1e-4)
+        except (opensees.OpenSeesError, InputError) as error:
+            kept["pushover_failure"] = str(error)
+        else:
             kept["pushover"] = {
                 "roof_drift": loop["roof_drift"].round(8).tolist(),
                 "overturning_moment_kNm": (loop["overturning_moment"] / 1e3).round(1).tolist(),

@@ -1,17 +1,17 @@
 """The ranking of intensity measures on the page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from quakefit.formulas.expression.parsing import parse_formula
-from quakefit.report.blocks import Block, Exhibit, Listing, Stored
+from quakefit.report.blocks import Block, Listing, Plot, Stored
 from quakefit.report.drawing import GREY, ORANGE, panels
-from quakefit.store.folder import STAGE_FILES
 from quakefit.store.table import fitting_table
 
+PLACE = 70
 _MOST_POINTS = 1500
 _HEADINGS = {
     "rank": "rank",
@@ -27,10 +27,12 @@ _HEADINGS = {
 }
 
 
-def evidence(stored: Stored) -> Iterator[Block]:
-    if "rank" not in stored.summary:
-        return
-    outcome, ranking = stored.summary["rank"], stored.table(STAGE_FILES["rank"])
+def sections(stored: Stored) -> dict[str, Iterable[Block]]:
+    return {"Intensity measures": _evidence(stored)}
+
+
+def _evidence(stored: Stored) -> Iterator[Block]:
+    outcome, ranking = stored.summary["rank"], stored.stage_table("rank")
     features, target = list(ranking["feature"]), outcome["target"]
     caption = (
         f"Ranked against {target} on {outcome['rows']:,} training cases (Table II). Efficiency is "
@@ -61,6 +63,6 @@ def evidence(stored: Stored) -> Iterator[Block]:
         axes.locator_params(nbins=3)
     figure.supylabel(target, size=9.5)
     caption = "The curve that evolution fitted to each measure, over training cases."
-    yield Exhibit(
+    yield Plot(
         "ranking", caption, figure, pd.concat([cases, pd.DataFrame(curves, cases.index)], axis=1)
     )

@@ -12,21 +12,23 @@ from quakefit.base.names import counted
 from quakefit.base.seeds import fingerprint
 from quakefit.campaigns.config.job import FrameJob, OwnJob
 from quakefit.campaigns.config.job_file import blamed_on
-from quakefit.campaigns.frames import frame_structures
+from quakefit.campaigns.frames import designs_text, frame_structures
 from quakefit.campaigns.own_structures import own_structures
 from quakefit.campaigns.records import Motion, motions_of
 from quakefit.campaigns.shaking_cases import Shared, Task, run_task, shaking_tasks
 from quakefit.campaigns.structure_set import StructureSet
+from quakefit.campaigns.studies.input_figures import input_figures
 from quakefit.mechanics.analysis import HISTORY_STEP, Analysis
 from quakefit.mechanics.opensees import solver as opensees
 from quakefit.motions.measures import intensity_measures
+from quakefit.store.folder import DESIGNS
 from quakefit.store.variables import CASE, Variable, is_peak, shaking_variables
 
 MOST_CASES = 5_000_000
 
 
 @dataclass(frozen=True)
-class ShakingStudy:
+class ResponseHistoryStudy:
     job: FrameJob | OwnJob
     structures: StructureSet
     motions: list[Motion]
@@ -108,6 +110,22 @@ class ShakingStudy:
             sizes["time"] = max(self.analysis.history_samples(m.source) for m in self.motions)
         return sizes
 
+    @cached_property
+    def shared(self) -> dict[str, Any]:
+        sources = [[m.source.name, m.source.magnitude, m.source.distance] for m in self.motions]
+        return {
+            "seed": self.job.seed,
+            "fit": self.job.fit.model_dump(),
+            "record_metadata": fingerprint(sources),
+        }
+
+    def input_files(self) -> dict[str, str]:
+        designs = self.structures.designs
+        return {DESIGNS: designs_text(designs) + "\n"} if designs else {}
+
+    def input_figures(self) -> dict[str, Any]:
+        return input_figures(self.structures, self.motions, self.job.analysis.p_delta)
+
     def tasks(self, pending: np.ndarray, watch: opensees.Watch) -> Iterator[tuple[Shared, Task]]:
         task = Task(self.job.solver, self.analysis, watch)
         return shaking_tasks(task, self.structures, self.motions, pending)
@@ -128,7 +146,7 @@ class ShakingStudy:
         return self.labels | values
 
 
-def shaking_study(job: FrameJob | OwnJob) -> ShakingStudy:
+def response_history_study(job: FrameJob | OwnJob) -> ResponseHistoryStudy:
     if job.analysis.solver == "opensees":
         with blamed_on(job, "analysis"):
             opensees.require()
@@ -146,5 +164,10 @@ def shaking_study(job: FrameJob | OwnJob) -> ShakingStudy:
 
     with blamed_on(job, "structures"):
         if isinstance(job, FrameJob):
-            return ShakingStudy(job, frame_structures(job, check_size), motions, remarks)
-        return ShakingStudy(job, own_structures(job, check_size), motions, remarks)
+            structures = frame_structures(job, check_size)
+        else:
+            structures = own_structures(job, check_size)
+    study = ResponseHistoryStudy(job, structures, motions, remarks)
+    if job.fit.target not in study.demands:
+        raise InputError(f"{job.name}: fit.target: choose from {', '.join(study.demands)}.")
+    return study

@@ -1,0 +1,62 @@
+"""Which of a job's stages must run, and which stand from an earlier run."""
+
+from typing import Any
+
+from quakefit.base.seeds import fingerprint
+from quakefit.campaigns.stages import STAGES, stage_named
+from quakefit.campaigns.stages.stage import Context, Outcome
+from quakefit.campaigns.studies.study import Study
+from quakefit.campaigns.workers import Workers
+from quakefit.store.folder import ResultFolder
+
+
+class Schedule:
+    def __init__(self, study: Study, folder: ResultFolder, outdated: bool) -> None:
+        """Every stage is `outdated` if any case is to run."""
+        self._study, self._folder, self.stages = study, folder, study.job.stages
+        self._inputs: dict[str, dict[str, Any]] = {}
+        for stage in self.stages:
+            inputs: dict[str, Any] = {}
+            for need in stage.needs:
+                inputs |= self._inputs.get(need, {need: None})
+            inputs |= {key: study.shared[key] for key in stage.shared}
+            self._inputs[stage.name] = inputs | stage.inputs(study, stage.settings(study.job))
+        self._done = {
+            name: record
+            for name, record in folder.provenance()["stages"].items()
+            if name in STAGES and not outdated and self._stands(name, record)
+        }
+
+    @property
+    def missing(self) -> list[str]:
+        return [name for name in self._inputs if name not in self._done]
+
+    def drop_outdated(self) -> None:
+        """Before anything changes, so that an old formula never lies beside new responses."""
+        before = self._folder.provenance()
+        self._folder.note(stages=self._done, planned=list(self._inputs))
+        begun = {*before["stages"], *before.get("planned", []), *self._inputs}
+        for name in begun.intersection(STAGES).difference(self._done):
+            for file in stage_named(name).files:
+                (self._folder.path / file).unlink(missing_ok=True)
+
+    def run(self, workers: Workers) -> None:
+        study, outcomes = self._study, dict[str, Outcome]()
+        for stage in self.stages:
+            if stage.name not in self._done:
+                inputs, file = self._inputs[stage.name], self._folder.path / stage.files[0]
+                context = Context(file, workers, outcomes, fingerprint(study.hash, inputs))
+                outcome = stage.run(study, stage.settings(study.job), context)
+                record = {"study_hash": study.hash, "settings": inputs, "outcome": outcome}
+                self._done[stage.name] = record
+                self._folder.note(stages=self._done)
+            outcomes[stage.name] = self._done[stage.name]["outcome"]
+
+    def _stands(self, name: str, record: dict[str, Any]) -> bool:
+        # A stage that was only taken out of the job stands for as long as its inputs do.
+        kept = {key: self._study.shared.get(key, was) for key, was in record["settings"].items()}
+        return (
+            record["study_hash"] == self._study.hash
+            and fingerprint(self._inputs.get(name, kept)) == fingerprint(record["settings"])
+            and (self._folder.path / stage_named(name).files[0]).exists()
+        )
