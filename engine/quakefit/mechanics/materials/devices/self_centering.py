@@ -65,7 +65,7 @@ class SelfCentering(Material):
             out, back = min(max(strain, -outer), outer), min(max(strain, -inner), inner)
             unbounded = state.elastic + step
             state.elastic = elastic = min(max(unbounded, min(out, back)), max(out, back))
-            stiff = elastic == unbounded or elastic == strain
+            stiff = elastic == unbounded or abs(strain) <= inner
         else:
             last = state.opening if strain > 0 else state.opening_negative
             opening = min(max(last, abs(strain) - outer), abs(strain) - inner)
