@@ -3,6 +3,7 @@ import math
 
 import pytest
 
+from quakefit.base import files
 from quakefit.base.errors import InputError
 from quakefit.base.files import MEGABYTE, read_text, write_json, write_text
 
@@ -38,3 +39,44 @@ def test_json_reads_back_and_never_holds_nan(tmp_path):
     with pytest.raises(ValueError, match="not JSON compliant"):
         write_json(tmp_path / "a", math.nan)
     assert json.loads((tmp_path / "a").read_bytes()) == {"θ": [0.1, None]}
+
+
+def test_only_what_quakefit_wrote_is_replaced_or_deleted(tmp_path):
+    path = tmp_path / "table.csv"
+    files.write_output(path, "first")
+    files.write_output(path, "second")
+    path.write_text("second, with a note")
+    with pytest.raises(InputError, match="edited since"):
+        files.write_output(path, "third")
+    files.remove_output(path)
+    assert path.read_text() == "second, with a note"
+    files.claim(path)
+    files.remove_output(path)
+    assert not path.exists()
+
+
+def test_a_copy_a_link_and_an_input_are_not_outputs(tmp_path):
+    files.write_output(ours := tmp_path / "a", "text")
+    (tmp_path / "copy").write_text("text")
+    (tmp_path / "link").symlink_to(ours)
+    (tmp_path / "dangling").symlink_to(tmp_path / "absent")
+    for name in ("copy", "link", "dangling"):
+        with pytest.raises(InputError, match="did not write it"):
+            files.check_output(tmp_path / name)
+    with pytest.raises(InputError, match="used for something else"):
+        files.check_output(ours, tmp_path / "link")
+
+
+def test_a_saved_model_is_known_by_its_content(tmp_path):
+    files.write_output(path := tmp_path / "m.json", '{"kind": "tree", "format_version": 1}')
+    assert files.is_ours(path)
+    assert list(tmp_path.iterdir()) == [path]
+    path.write_text('{"kind": "tree", "species": "oak"}')
+    assert not files.is_ours(path)
+
+
+def test_only_torn_writes_are_cleared_away(tmp_path):
+    for name in (f".a.csv.{'0f' * 16}.partial", ".download.partial"):
+        (tmp_path / name).touch()
+    files.remove_partials(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == [".download.partial"]

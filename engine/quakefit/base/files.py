@@ -1,9 +1,16 @@
-"""Reading users' text files, and writing files that a kill cannot tear."""
+"""Reading users' files, and writing files without tearing one or replacing one of theirs.
+
+No command replaces or deletes a file that quakefit did not write. A saved model shows by its
+content that quakefit wrote it. Any other output is listed, with its digest, in a hidden file in its
+folder. So a file that the user has edited since is the user's.
+"""
 
 import gzip
+import hashlib
 import io
 import json
 import os
+import re
 import uuid
 import zlib
 from pathlib import Path
@@ -12,9 +19,15 @@ from typing import Any
 from quakefit.base.errors import InputError
 
 MEGABYTE = 1_000_000
+LEDGER = ".quakefit-files"
+_SAVED_MODEL = re.compile(
+    rb'\{\s*"kind":\s*"(formula|tree|forest|rules|curves)",\s*"format_version":\s*\d'
+)
+_PARTIAL = re.compile(r"\..+\.[0-9a-f]{32}\.partial")
 
 
 def check_file(path: Path, limit: int) -> None:
+    """Refuse a path that is not a file of at most `limit` bytes."""
     if path.is_dir():
         raise InputError(f"{path}: is a folder. Name a file.")
     if not path.is_file():
@@ -23,20 +36,8 @@ def check_file(path: Path, limit: int) -> None:
         raise InputError(f"{path}: larger than the limit of {limit // MEGABYTE} MB.")
 
 
-def check_output(path: Path | None, *inputs: Path | None, suffix: str = "") -> None:
-    """Raise now what would otherwise come to light after the work, or would cost an input."""
-    if path is None:
-        return
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{path}: name a file in a folder that exists.")
-    if not path.name.lower().endswith(suffix):
-        raise InputError(f"{path}: its name must end in {suffix}.")
-    if any(other and other.resolve() == path.resolve() for other in inputs):
-        raise InputError(f"{path}: is used for something else here. Name another file.")
-
-
-def read_text(path: Path, limit: int) -> str:
-    """A file's text, refused unread when it is longer than `limit` bytes."""
+def read_text(path: Path, limit: int, errors: str = "replace") -> str:
+    """A file's text, refused unread when it is longer than `limit` bytes. It may be gzipped."""
     try:
         check_file(path, limit)
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
@@ -46,22 +47,27 @@ def read_text(path: Path, limit: int) -> str:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}.") from None
     if len(content) > limit:
         raise InputError(f"{path}: unpacks to more than the limit of {limit // MEGABYTE} MB.")
-    return decoded(content, path)
+    return decoded(content, path, errors)
 
 
-def decoded(content: bytes, path: Path) -> str:
+def decoded(content: bytes, path: Path, errors: str = "replace") -> str:
+    """UTF-8 text with plain line ends. `errors` is as for `bytes.decode`."""
     if b"\0" in content:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.")
     # A stray byte in a title must not cost the numbers below it.
-    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace").read()
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors=errors).read()
 
 
 def write_text(path: Path, text: str) -> None:
+    """As `write_bytes`, in UTF-8."""
     write_bytes(path, text.encode())
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Replace a file in one step: a reader sees the old content or the new, never a part."""
+    """Replace a file in one step: a reader sees the old content or the new, never a part.
+
+    This does not ask whose file it is. For a name that a user may have used, see `write_output`.
+    """
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
@@ -76,5 +82,99 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def write_json(path: Path, content: Any, compact: bool = False) -> None:
+    """As `write_bytes`, for JSON data, which may hold no NaN."""
     layout: dict[str, Any] = {"separators": (",", ":")} if compact else {"indent": 1}
     write_text(path, json.dumps(content, ensure_ascii=False, allow_nan=False, **layout) + "\n")
+
+
+def is_ours(path: Path) -> bool:
+    """Whether a file is there that quakefit wrote, and so may replace or delete."""
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        if _SAVED_MODEL.match(file.read(200)):
+            return True
+        file.seek(0)
+        listed = _ledger(path)
+        return bool(listed) and _entry(path, hashlib.file_digest(file, "sha256").digest()) in listed
+
+
+def check_output(path: Path | None, *inputs: Path | None, suffix: str = "") -> None:
+    """Raise before the work if `path` cannot be written, or if writing it would lose a file.
+
+    Parameters
+    ----------
+    path
+        The output. None passes.
+    *inputs
+        The command's other files, which it must differ from even if quakefit wrote them.
+    suffix
+        How its name must end.
+    """
+    if path is None:
+        return
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{path}: name a file in a folder that exists.")
+    if not path.name.lower().endswith(suffix):
+        raise InputError(f"{path}: its name must end in {suffix}.")
+    if any(other and _is_same(other, path) for other in inputs):
+        raise InputError(f"{path}: is used for something else here. Name another file.")
+    is_blank = path.is_file() and not path.is_symlink() and not path.stat().st_size
+    if os.path.lexists(path) and not (is_blank or is_ours(path)):
+        raise InputError(
+            f"{path}: exists, and quakefit did not write it, or it was edited since. Move it, or "
+            "write somewhere else."
+        )
+
+
+def write_output(path: Path, content: str | bytes) -> None:
+    """Write a file for the user, in one step, unless that would replace a file of theirs."""
+    check_output(path)
+    content = content.encode() if isinstance(content, str) else content
+    if not _SAVED_MODEL.match(content):
+        _record(path, hashlib.sha256(content).digest())  # first, so that a kill leaves it ours
+    write_bytes(path, content)
+
+
+def claim(path: Path) -> None:
+    """Record a file, if it is there, that quakefit is known to have written by other means."""
+    if path.is_file():
+        with path.open("rb") as file:
+            _record(path, hashlib.file_digest(file, "sha256").digest())
+
+
+def remove_output(path: Path) -> None:
+    """Delete a file if quakefit wrote it."""
+    if is_ours(path):
+        path.unlink(missing_ok=True)
+
+
+def remove_partials(folder: Path) -> None:
+    """Delete what `write_bytes` left in a folder when it was killed."""
+    for path in folder.glob(".*.partial"):
+        if _PARTIAL.fullmatch(path.name):
+            path.unlink(missing_ok=True)
+
+
+def _is_same(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():  # a file system may ignore letter case
+        return first.samefile(second)
+    return first.resolve() == second.resolve()
+
+
+def _entry(path: Path, digest: bytes) -> bytes:
+    return f"{digest.hex()[:32]} {json.dumps(path.name)}".encode()
+
+
+def _ledger(path: Path) -> list[bytes]:
+    ledger = path.with_name(LEDGER)
+    return ledger.read_bytes().splitlines() if ledger.is_file() else []
+
+
+def _record(path: Path, digest: bytes) -> None:
+    if (entry := _entry(path, digest)) not in _ledger(path):
+        # Appending lets several commands share a folder.
+        with path.with_name(LEDGER).open("ab") as ledger:
+            ledger.write(entry + b"\n")
+            ledger.flush()
+            os.fsync(ledger.fileno())
