@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,15 @@ def derive_seed(seed: int, *identity: int | str) -> int:
 def generator(seed: int, *identity: int | str) -> np.random.Generator:
     """The random stream of the task that `identity` names."""
     return np.random.default_rng(derive_seed(seed, *identity))
+
+
+def seed_of(random_state: Any) -> int:
+    """An estimator's `random_state`, which may be None or a generator, as a seed."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    from sklearn.utils import check_random_state
+
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def fingerprint(*content: Any) -> str:

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from quakefit.base.errors import InputError
-from quakefit.base.random_state import seed_of
+from quakefit.base.seeds import seed_of
 from quakefit.base.settings import checked_settings
 from quakefit.cluster.estimators import executor_for
 from quakefit.formulas.expression.exports import EXPORTS

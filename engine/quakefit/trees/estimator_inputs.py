@@ -12,7 +12,7 @@ from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from quakefit.base.errors import InputError
-from quakefit.base.random_state import seed_of
+from quakefit.base.seeds import seed_of
 from quakefit.trees.forest import Forest
 from quakefit.trees.growing import NO_LIMIT, Limits, columns_to_draw
 from quakefit.trees.model import TreeModel

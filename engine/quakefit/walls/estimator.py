@@ -7,7 +7,7 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from quakefit.base.random_state import seed_of
+from quakefit.base.seeds import seed_of
 from quakefit.base.settings import checked_settings
 from quakefit.cluster.estimators import executor_for
 from quakefit.walls.capacity.model import Predicted, fit_curves

@@ -175,7 +175,7 @@ class CurvesStage(Stage[WallStudy, Curves]):
             )
         if settings.hold_out == "families" and len(set(used)) < 2:
             raise InputError(
-                f'{job.name}: curves: one family cannot be held out. Add one, '
+                f"{job.name}: curves: one family cannot be held out. Add one, "
                 'or hold_out = "walls".'
             )
 
