@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,7 @@ from quakefit.campaigns.summary import stage_files, summarise
 from quakefit.campaigns.workers import Workers
 from quakefit.mechanics.analysis import FAILED
 from quakefit.mechanics.opensees.solver import Watch
-from quakefit.store.folder import FIGURE_DATA, LOGS, REPORT, RUNNING, SUMMARY, ResultFolder
+from quakefit.store.folder import DESIGNS, FIGURE_DATA, LOGS, REPORT, RUNNING, SUMMARY, ResultFolder
 from quakefit.store.responses import ResponseStore
 from quakefit.store.variables import PENDING
 from quakefit.store.writer import Writer
@@ -61,7 +61,7 @@ def run(
     # On matrices this small, BLAS's threads only take cores from the workers.
     with (
         _room_needed(folder),
-        folder.held(study.job.stage_files),
+        folder.held(),
         pool,
         threadpool_limits(1, "blas"),
     ):
@@ -72,17 +72,20 @@ def run(
         pending = _pending(study, status, retry_failed)
         shown.say(_extent(study, int((status != PENDING).sum()), others))
         stages = Schedule(study, folder, outdated=bool(pending.any()))
-        (folder.path / SUMMARY).unlink(missing_ok=True)
-        stamp = fingerprint(study.hash, study.job.model_dump(mode="json"))
+        inputs = study.input_files()
+        _check_names(folder, stages, inputs, report)
+        folder.written.remove([SUMMARY])
+        stamp = fingerprint(study.hash, study.shared, study.job.name, study.job.as_written)
         if pending.any() or stages.missing or folder.provenance().get("reported") != stamp:
             folder.drop_report()
         if folder.provenance().get("study_hash") != study.hash:
-            (folder.path / FIGURE_DATA).unlink(missing_ok=True)
+            folder.written.remove([FIGURE_DATA, DESIGNS])
         stages.drop_outdated()
         note_run(study.job, study.hash, study.record_hashes, folder)
         store = folder.store_for(study.hash, study.labels, study.variables, study.known_in_advance)
-        for name, text in study.input_files().items():
-            write_text(folder.path / name, text)
+        for name, text in inputs.items():
+            with folder.written.writing(name):
+                write_text(folder.path / name, text)
         _simulate(study, pending, store, pool)
         refusal = None
         try:
@@ -91,7 +94,8 @@ def run(
             # The report shows why a fit had nothing to go on, such as cases that all failed.
             refusal = error
         summary = summarise(folder.path)
-        write_json(folder.path / SUMMARY, summary)
+        with folder.written.writing(SUMMARY):
+            write_json(folder.path / SUMMARY, summary)
         pool.close()
         if report:
             _report(study, folder, summary, stamp)
@@ -107,18 +111,28 @@ def plan(
     seed: int | None = None,
     discard: bool = False,
     retry_failed: bool = False,
+    report: bool = True,
 ) -> str:
     """What `run` would do and cost, after all of its checks. Nothing is written."""
     study, folder = load_study(job, seed), ResultFolder(output)
-    folder.check_is_ours(study.job.stage_files)
+    folder.check_is_usable()
     status, others = folder.reusable(study.labels, discard)
     pending = _pending(study, status, retry_failed)
     if (status != PENDING).any():
         folder.check_whole()
     stages = Schedule(study, folder, outdated=bool(pending.any()))
-    missing = ", ".join(["simulate"] * bool(pending.any()) + stages.missing)
+    _check_names(folder, stages, study.input_files(), report)
+    missing = ", ".join(["simulate", *stages.missing] if pending.any() else stages.missing)
     extent = _extent(study, int((status != PENDING).sum()), others)
     return "\n".join([extent, f"Stages to run: {missing or 'none'}.", *cost_lines(study, pending)])
+
+
+def _check_names(
+    folder: ResultFolder, stages: Schedule, inputs: Iterable[str], report: bool
+) -> None:
+    """Before the work, refuse a folder in which somebody else's file is in the way."""
+    pages = [REPORT, FIGURE_DATA] if report else []
+    folder.written.check(dict.fromkeys([SUMMARY, *inputs, *stages.files_to_write, *pages]))
 
 
 def _pending(study: Study, status: np.ndarray, retry_failed: bool) -> np.ndarray:
@@ -131,7 +145,8 @@ def _report(study: Study, folder: ResultFolder, summary: dict[str, Any], stamp: 
     from quakefit.report.page import write_report
 
     if figures := study.input_figures():
-        write_json(folder.path / FIGURE_DATA, figures, compact=True)
+        with folder.written.writing(FIGURE_DATA):
+            write_json(folder.path / FIGURE_DATA, figures, compact=True)
     write_report(folder, summary, stage_files(summary))
     folder.note(reported=stamp)
 

@@ -1,5 +1,6 @@
 """Which of a job's stages must run, and which stand from an earlier run."""
 
+from importlib import metadata
 from typing import Any
 
 from quakefit.base.seeds import fingerprint
@@ -16,7 +17,7 @@ class Schedule:
         self._study, self._folder, self.stages = study, folder, study.job.stages
         self._inputs: dict[str, dict[str, Any]] = {}
         for stage in self.stages:
-            inputs: dict[str, Any] = {}
+            inputs: dict[str, Any] = {"release": metadata.version("quakefit")}
             for need in stage.needs:
                 inputs |= self._inputs.get(need, {need: None})
             inputs |= {key: study.shared[key] for key in stage.shared}
@@ -31,14 +32,17 @@ class Schedule:
     def missing(self) -> list[str]:
         return [name for name in self._inputs if name not in self._done]
 
+    @property
+    def files_to_write(self) -> list[str]:
+        return [file for name in self.missing for file in stage_named(name).files]
+
     def drop_outdated(self) -> None:
         """Before anything changes, so that an old formula never lies beside new responses."""
         before = self._folder.provenance()
         self._folder.note(stages=self._done, planned=list(self._inputs))
         begun = {*before["stages"], *before.get("planned", []), *self._inputs}
         for name in begun.intersection(STAGES).difference(self._done):
-            for file in stage_named(name).files:
-                (self._folder.path / file).unlink(missing_ok=True)
+            self._folder.written.remove(stage_named(name).files)
 
     def run(self, workers: Workers) -> None:
         study, outcomes = self._study, dict[str, Outcome]()
@@ -46,7 +50,8 @@ class Schedule:
             if stage.name not in self._done:
                 inputs, file = self._inputs[stage.name], self._folder.path / stage.files[0]
                 context = Context(file, workers, outcomes, fingerprint(study.hash, inputs))
-                outcome = stage.run(study, stage.settings(study.job), context)
+                with self._folder.written.writing(*stage.files):
+                    outcome = stage.run(study, stage.settings(study.job), context)
                 record = {"study_hash": study.hash, "settings": inputs, "outcome": outcome}
                 self._done[stage.name] = record
                 self._folder.note(stages=self._done)

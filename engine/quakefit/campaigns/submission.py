@@ -22,7 +22,7 @@ class Submission:
             raise InputError(f"{cluster}: a running scheduler has no queue. Use `quakefit run`.")
         self._profile, self._folder = profile, ResultFolder(output)
         study = load_study(job, options["seed"])
-        self._folder.check_is_ours(study.job.stage_files)
+        self._folder.check_is_usable()
         self._folder.reusable(study.labels, options["discard"])
         self._script = self._folder.path.absolute() / LOGS / "driver.sh"
         words = ["run", job.absolute(), "-o", output.absolute(), "--cluster", cluster.absolute()]
@@ -46,6 +46,7 @@ class Submission:
                     )
             self._script.parent.mkdir(exist_ok=True)
             self._script.with_suffix(".rounds").unlink(missing_ok=True)
-            write_text(self._script, self._text)
+            with self._folder.written.writing(f"{LOGS}/{self._script.name}"):
+                write_text(self._script, self._text)
             write_text(marker, number := batch_systems.queue_script(self._profile, self._script))
         return f"Queued job {number}. Follow it with `quakefit status {shown}`."

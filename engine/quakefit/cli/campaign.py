@@ -53,7 +53,11 @@ def run(job: Path, output: Path | None, dry_run: bool, **options: Any) -> None:
         from quakefit.campaigns.run import plan
 
         click.echo(
-            plan(job, output, *(options[key] for key in ("seed", "discard", "retry_failed")))
+            plan(
+                job,
+                output,
+                *(options[key] for key in ("seed", "discard", "retry_failed", "report")),
+            )
         )
     else:
         _run(job, output, **options)

@@ -28,6 +28,7 @@ def write_report(
     """`files` has the main file of each stage that has run."""
     results = open_results(folder.path)
     stored = Stored(folder.path, results, summary, folder.provenance(), files, folder.figure_data())
+    folder.written.check([REPORT])
     folder.drop_report()
     with styled():
         listed = _parts(stored) | {"Failed cases": _failures(stored), "Provenance": _origin(stored)}
@@ -48,7 +49,8 @@ def write_report(
         figures=FIGURES,
         most_rows=blocks.MOST_ROWS,
     )
-    write_text(folder.path / REPORT, page)
+    with folder.written.writing(REPORT):
+        write_text(folder.path / REPORT, page)
     return folder.path / REPORT
 
 
@@ -77,10 +79,10 @@ def _save_files(parts: list[Block], folder: ResultFolder, pdf: bool) -> dict[str
                 files[f"{part.name}.{kind}"] = figure_bytes(part.figure, kind)
         elif isinstance(part, Listing) and part.name:
             files[f"{part.name}.csv"] = table_text(part.table).encode()
-    folder.note(figures=sorted(files))
-    (folder.path / FIGURES).mkdir(exist_ok=True)
-    for name, content in files.items():
-        write_bytes(folder.path / FIGURES / name, content)
+    with folder.written.writing(*(f"{FIGURES}/{name}" for name in files)):
+        (folder.path / FIGURES).mkdir(exist_ok=True)
+        for name, content in files.items():
+            write_bytes(folder.path / FIGURES / name, content)
     return {
         n[:-4]: base64.b64encode(own).decode() for n, own in files.items() if n.endswith(".svg")
     }

@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from quakefit.base.errors import InputError
 from quakefit.base.files import write_json
 from quakefit.store.responses import Cases, ResponseStore, check_format
 from quakefit.store.variables import CASE, FORMAT_VERSION, PENDING, Variable
+from quakefit.store.written import WrittenFiles
 
 RESPONSES = "responses.zarr"
 PROVENANCE = "provenance.json"
@@ -24,6 +26,7 @@ DESIGNS = "designs.txt"
 LOGS, RUNNING, SUBMITTED = "logs", ".running.json", ".submitted"
 REPORT, FIGURES, FIGURE_DATA = "report.html", "figures", "exhibits.json"
 _BUILDING, _RETIRED, _LOCK = ".responses.new", ".responses.old", ".lock"
+_PARTIAL = re.compile(r"\.(.+)\.[0-9a-f]{32}\.partial")  # as `write_bytes` names them
 
 Labels = Mapping[str, list[Any]]
 
@@ -31,6 +34,7 @@ Labels = Mapping[str, list[Any]]
 class ResultFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).parent if Path(path).name == RESPONSES else Path(path)
+        self.written = WrittenFiles(self)
 
     @property
     def responses(self) -> Path:
@@ -44,7 +48,7 @@ class ResultFolder:
     def provenance(self) -> dict[str, Any]:
         path = self.path / PROVENANCE
         if not path.exists():
-            return {"format_version": FORMAT_VERSION, "runs": [], "stages": {}}
+            return {"format_version": FORMAT_VERSION, "runs": [], "stages": {}, "files": {}}
         try:
             content = dict(json.loads(path.read_bytes()))
         except (TypeError, ValueError):
@@ -53,41 +57,32 @@ class ResultFolder:
         return content
 
     def note(self, **entries: Any) -> None:
-        write_json(self.path / PROVENANCE, self.provenance() | entries)
+        # The list comes first, since that of an earlier release is worked out from its entries.
+        content = self.provenance() | {"files": self.written.listed()} | entries
+        write_json(self.path / PROVENANCE, content)
 
     def figure_data(self) -> dict[str, Any]:
         """What a run kept for the report."""
         path = self.path / FIGURE_DATA
-        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+        ours = FIGURE_DATA in self.written.listed() and path.exists()
+        return dict(json.loads(path.read_bytes())) if ours else {}
 
     def drop_report(self) -> None:
         """With its figures, but no file that a user put beside them."""
-        (self.path / REPORT).unlink(missing_ok=True)
-        for name in self.provenance().get("figures", []):
-            (self.path / FIGURES / Path(name).name).unlink(missing_ok=True)
+        figures = (name for name in self.written.listed() if name.startswith(f"{FIGURES}/"))
+        self.written.remove([REPORT, *figures])
 
-    def check_is_ours(self, files: Iterable[str] = ()) -> None:
-        """Refuse a folder in which a run would overwrite somebody else's files."""
+    def check_is_usable(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path}: is a file. Name a folder for the results.")
         self.provenance()
-        if not (self.path / PROVENANCE).exists() and not (self.path / RESPONSES).exists():
-            for name in (
-                SUMMARY,
-                DESIGNS,
-                REPORT,
-                FIGURES,
-                *files,
-            ):
-                if (self.path / name).exists():
-                    raise InputError(
-                        f"{self.path / name}: a run would overwrite it. Name another folder."
-                    )
+        if (lock := self.path / _LOCK).is_file() and lock.stat().st_size:  # locking empties it
+            self.written.check([_LOCK])
 
     @contextmanager
-    def held(self, files: Iterable[str] = ()) -> Iterator[None]:
+    def held(self) -> Iterator[None]:
         """Be the folder's only driver. The system frees the lock when a driver dies."""
-        self.check_is_ours(files)
+        self.check_is_usable()
         lock = filelock.FileLock(self.path / _LOCK)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -144,7 +139,9 @@ class ResultFolder:
         if lost.any() and not discard:
             structure, record = np.argwhere(lost)[0]
             cause = (
-                f"record {old.read('record')[record]} is gone or has changed"
+                old.outdated
+                if old.outdated and not structures.any()
+                else f"record {old.read('record')[record]} is gone or has changed"
                 if structures[structure]
                 else f"structure {name} or [analysis] has changed"
                 if (name := old.read("structure")[structure]) in labels["structure"]
@@ -188,8 +185,11 @@ class ResultFolder:
         for pattern in (_BUILDING, _RETIRED, f"{LOGS}/.keys-*"):
             for folder in self.path.glob(pattern):
                 shutil.rmtree(folder, ignore_errors=True)
-        for pattern in (f"{RESPONSES}/*/*.partial", ".*.partial"):
-            for partial in self.path.glob(pattern):
+        for partial in self.path.glob(f"{RESPONSES}/*/*.partial"):
+            partial.unlink()
+        ours = {PROVENANCE, RUNNING, *self.written.listed()}
+        for partial in self.path.glob(".*.partial"):
+            if (parts := _PARTIAL.fullmatch(partial.name)) and parts[1] in ours:
                 partial.unlink()
 
 

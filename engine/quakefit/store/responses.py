@@ -50,6 +50,7 @@ class ResponseStore:
             attributes={
                 "format_version": FORMAT_VERSION,
                 "study_hash": study_hash,
+                "analysis_revision": variables.ANALYSIS_REVISION,
                 "coordinates": " ".join(coordinates),
             },
         )
@@ -67,6 +68,16 @@ class ResponseStore:
     @property
     def study_hash(self) -> str:
         return str(self._group.attrs["study_hash"])
+
+    @property
+    def outdated(self) -> str:
+        """Why this release's analyses cannot join the stored ones, if that is so."""
+        if self._group.attrs.get("analysis_revision") == variables.ANALYSIS_REVISION:
+            return ""
+        return (
+            "another release of quakefit analysed them, and this one would give other responses "
+            "(see the changelog). They still open, export and report"
+        )
 
     def read(self, name: str) -> np.ndarray:
         if (values := _readable(self._arrays[name], ...)) is None:

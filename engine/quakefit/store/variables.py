@@ -5,6 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 FORMAT_VERSION = 1
+# Raise this when a response-history case would store other values, so that old and new never mix.
+ANALYSIS_REVISION = 2
 PENDING = "pending"
 CASE = ("structure", "record")
 

@@ -119,10 +119,6 @@ class Job(Table):
         return [stage for stage in stages_for(self.study_kind) if stage.requested(self)]
 
     @property
-    def stage_files(self) -> list[str]:
-        return [name for stage in self.stages for name in stage.files]
-
-    @property
     def runs_cases(self) -> bool:
         """Whether every structure is run under every record."""
         return True

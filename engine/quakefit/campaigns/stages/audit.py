@@ -88,7 +88,7 @@ class AuditStage(Stage[ResponseHistoryStudy, Any]):
         return bool(job.audited) and job.runs_cases and opensees.installed()
 
     def inputs(self, study: ResponseHistoryStudy, settings: None) -> dict[str, Any]:
-        return {"cases": study.job.audited, "opensees_step": study.job.analysis.opensees_step}
+        return study.job.analysis.model_dump(include={"audit", "opensees_step", "time_limit"})
 
     def run(self, study: ResponseHistoryStudy, settings: None, context: Context) -> Outcome:
         return audit(study, context.file, context.workers)

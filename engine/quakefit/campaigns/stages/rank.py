@@ -99,6 +99,10 @@ class RankStage(Stage[ResponseHistoryStudy, Rank]):
     files = ("ranking.csv",)
     shared = ("seed", "fit", "record_metadata")
 
+    def inputs(self, study: ResponseHistoryStudy, settings: Rank) -> dict[str, Any]:
+        middle = middle_structures(study) if settings.designs == "middle" else None
+        return super().inputs(study, settings) | {"ranked_structures": middle}
+
     def check(self, study: ResponseHistoryStudy, settings: Rank) -> None:
         held_out_recordings(study)
         if settings.designs == "middle" and not middle_structures(study):

@@ -22,7 +22,7 @@ from quakefit.mechanics.analysis import HISTORY_STEP, Analysis
 from quakefit.mechanics.opensees import solver as opensees
 from quakefit.motions.measures import intensity_measures
 from quakefit.store.folder import DESIGNS
-from quakefit.store.variables import CASE, Variable, is_peak, shaking_variables
+from quakefit.store.variables import ANALYSIS_REVISION, CASE, Variable, is_peak, shaking_variables
 
 MOST_CASES = 5_000_000
 
@@ -55,7 +55,7 @@ class ResponseHistoryStudy:
         """What is stored about each structure and each record. Two hashes identify a case."""
         table, motions = self.job.analysis, self.motions
         unused = {"audit", "time_limit", *["opensees_step"] * (table.solver == "native")}
-        settings = table.model_dump(exclude=unused)
+        settings = table.model_dump(exclude=unused) | {"revision": ANALYSIS_REVISION}
         return {
             "structure": self.structures.names,
             "structure_hash": [fingerprint(own, settings) for own in self.structures.identities],
@@ -75,10 +75,10 @@ class ResponseHistoryStudy:
 
     @cached_property
     def hash(self) -> str:
-        keys = ("structure", "structure_hash", "record", "record_hash", "recording")
-        return fingerprint(
-            *(self.labels[key] for key in keys), sorted(self.variables), self._scaled_to
-        )
+        """Of all that is stored. A period's last bits depend on the processor."""
+        labels = self.labels | {"period": [f"{period:.5g}" for period in self.labels["period"]]}
+        units = {name: variable.units for name, variable in self.variables.items()}
+        return fingerprint(labels, units, self._scaled_to)
 
     @property
     def record_hashes(self) -> dict[str, str]:
