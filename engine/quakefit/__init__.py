@@ -8,11 +8,14 @@ _HOMES = {
     "CapacityCurveModel": "walls.estimator",
     "ClusteringForest": "trees.estimators",
     "ClusteringTree": "trees.estimators",
+    "DesignSpectrum": "motions.scaling",
     "FormulaRegressor": "formulas.estimator",
     "InputError": "base.errors",
     "QuakefitError": "base.errors",
     "Record": "motions.record",
     "RuleEnsemble": "trees.estimators",
+    "TabledSpectrum": "motions.targets",
+    "conditional_spectrum": "motions.conditional",
     "envelope": "walls.envelope",
     "load_model": "store.models.loading",
     "load_suite": "motions.suites",
@@ -25,6 +28,9 @@ _HOMES = {
     "rotated_spectra": "motions.rotated",
     "run": "campaigns.run",
     "scale_factor": "motions.intensities",
+    "select_asce7": "motions.selection",
+    "select_conditional": "motions.selection",
+    "spectrum_scale_factor": "motions.scaling",
 }
 __all__ = sorted(_HOMES)
 

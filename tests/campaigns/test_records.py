@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from naive import motions as naive
-from quakefit import InputError, response_spectrum
+from quakefit import InputError, response_spectrum, rotated_spectra
 from quakefit.base.toml_files import validated
 from quakefit.base.units import G
 from quakefit.campaigns.config.records import Records
-from quakefit.campaigns.records import motions_of
+from quakefit.campaigns.records import motion_pairs, motions_of
 from quakefit.motions.measures import intensity_measures
 from quakefit.motions.suites import load_suite
 
@@ -21,10 +21,11 @@ PERIODS = np.geomspace(0.2, 2, 50)
 
 @pytest.fixture
 def motions(tmp_path):
-    def motions(remark=print, **keys):
+    def motions(remark=print, pairs=False, **keys):
         table = validated(Records, keys, "job", "quick")
         table.model_dump(mode="json", warnings="error")
-        return motions_of(SimpleNamespace(records=[table], name="job", folder=tmp_path), remark)[0]
+        job = SimpleNamespace(records=[table], name="job", folder=tmp_path)
+        return motions_of(job, remark, pairs)[0]
 
     return motions
 
@@ -133,6 +134,10 @@ DESIGN = {"sds": "1 g", "sd1": "0.6 g"}
         ({"scale": {"spectrum": "bare.csv"}}, "no heading gives a unit"),
         ({"scale": {"spectrum": "two.csv"}}, "Name one as `column`"),
         ({"scale": {"spectrum": "two.csv", "column": "mce_g"}}, "runs from 0.5 s to 3 s"),
+        ({"scale": DESIGN | {"period": "1 s"}}, "period goes with rule"),
+        ({"scale": DESIGN | {"rule": "asce7"}}, "needs the first-mode period"),
+        ({"scale": {"conditional": "two.csv", "period": "1 s"}}, "how many recordings"),
+        ({"scale": {"conditional": "two.csv", "period": "1 s"}, "best": 2}, "Head it `Sigma`"),
         ({"best": 2}, "best needs a spectrum"),
         ({"scale": DESIGN, "max_factor": 2}, "Add best"),
         ({"scale": DESIGN, "best": 4, "max_factor": 0.1}, "only 0 records within max_factor"),
@@ -146,3 +151,52 @@ def test_a_faulty_table_is_refused(motions, tmp_path, keys, said):
     (tmp_path / "two.csv").write_text("period_s,design_g,mce_g\n0.5,1,1.5\n3,0.2,0.3\n")
     with pytest.raises(InputError, match=said):
         motions(**FOUR, **keys)
+
+
+SCENARIO = "Period (s),Median (g),Sigma\n0.1,0.4,0.6\n0.45,0.5,0.6\n1,0.23,0.62\n4,0.06,0.65\n"
+
+
+def rotated(found, periods):
+    pairs = [(a.record(), b.record()) for a, b in motion_pairs(found)]
+    return np.array([rotated_spectra(a.acc, b.acc, a.dt, periods) for a, b in pairs])
+
+
+def test_each_level_of_a_conditional_spectrum_has_whole_recordings_at_it(motions, tmp_path):
+    (tmp_path / "site.csv").write_text(SCENARIO)
+    scale = {"conditional": "site.csv", "period": "1 s", "level": ["0.3 g", "0.8 g"]}
+    found = motions(suite="p695", scale=scale, best=7)
+    assert {motion.scaled_to for motion in found} == {("RotD50(1 s)", "m/s2")}
+    assert rotated(found, [1])[:, 0, 0] / G == pytest.approx([0.3] * 7 + [0.8] * 7, rel=1e-5)
+    assert [motion.level / G for motion in found] == pytest.approx([0.3] * 14 + [0.8] * 14)
+
+
+def test_a_scenario_may_give_the_mean_of_ln_sa_and_a_poor_fit_is_remarked(motions, tmp_path):
+    rows = (line.split(",") for line in SCENARIO.splitlines()[1:])
+    logs = "".join(f"{t};{math.log(float(sa))};{sigma}\n" for t, sa, sigma in rows)
+    (tmp_path / "logs.csv").write_text("T (s);Mean ln Sa (g);Std dev\n" + logs)
+    (tmp_path / "site.csv").write_text(SCENARIO)
+    remarks = []
+    scales = ({"conditional": f, "period": "1 s", "level": "2 g"} for f in ("logs.csv", "site.csv"))
+    first, second = (motions(remarks.append, **FOUR, scale=scale, best=2) for scale in scales)
+    assert first[0].target(PERIODS) == pytest.approx(second[0].target(PERIODS))
+    assert "miss the conditional spectrum" in remarks[0]
+
+
+def test_asce7s_rule_takes_eleven_pairs_to_one_and_a_half_times_the_design_spectrum(motions):
+    found = motions(suite="p695-far", scale=DESIGN | {"rule": "asce7", "period": "1 s"})
+    ratios = rotated(found, PERIODS)[:, 1].mean(axis=0) / (1.5 * G * np.minimum(1, 0.6 / PERIODS))
+    assert len(found) == 22
+    assert min(ratios.min() / 0.9, ratios.mean()) == pytest.approx(1.01, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [[1, 2], {"measure": "Sa(1 s)", "level": ["0.2 g", "0.4 g"]}, DESIGN | {"level": [1, 2]}],
+)
+def test_for_a_3d_model_each_pair_has_one_factor_at_each_level(motions, scale):
+    pairs = motion_pairs(motions(pairs=True, **FOUR, scale=scale))
+    assert [a.source.recording for a, _ in pairs] == ["RSN953"] * 2 + ["RSN960"] * 2
+    for first, second in pairs:
+        assert (first.factor, first.source.recording) == (second.factor, second.source.recording)
+        sa = [response_spectrum(m.record().acc, m.source.dt, 1) for m in (first, second)]
+        assert math.isnan(first.level) or math.sqrt(np.prod(sa)) == pytest.approx(first.level, 1e-5)

@@ -2,66 +2,37 @@
 
 import glob
 import hashlib
-import math
-from collections.abc import Callable, Iterator
-from dataclasses import astuple, dataclass, replace
-from functools import cached_property, partial
+from collections import defaultdict
+from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Any
 
 from quakefit.base.errors import InputError
 from quakefit.base.seeds import fingerprint
-from quakefit.base.units import G, heading, table_unit
+from quakefit.base.units import G
 from quakefit.campaigns.config.job import ResponseHistoryJob
 from quakefit.campaigns.config.job_file import blamed_on
 from quakefit.campaigns.config.records import (
     Records,
-    ToDesignSpectrum,
-    ToMeasure,
-    ToTabledSpectrum,
 )
+from quakefit.campaigns.scaling import Motion, scaled_motions
 from quakefit.motions.processing import Processing, processed
 from quakefit.motions.reading import Entry, Remark, read_listed, read_source, told_apart
 from quakefit.motions.record import Record
-from quakefit.motions.recordings import grouped, horizontal_indices
-from quakefit.motions.scaling import DesignSpectrum, best_matches, match, scaled, scaled_name
+from quakefit.motions.recordings import grouped, horizontal_indices, pair_indices
 from quakefit.motions.suites import load_suite
-from quakefit.motions.targets import read_spectrum
+
+__all__ = ["Motion", "motion_pairs", "motions_of"]
 
 MOST_RECORDS = 100_000
 _STRONGEST = 10  # g
-_LARGEST_FACTOR = 1000
-
-
-@dataclass(frozen=True)
-class Motion:
-    """A record as it was read and processed, and the factor on it."""
-
-    source: Record
-    digest: str  # of the step and values that were read, and of how they were processed
-    factor: float
-    level: float = math.nan  # the intensity that it was scaled to, in SI
-    scaled_to: tuple[str, str] | None = None  # that intensity's label and SI unit
-    set_name: str = ""  # of the motions that were scaled alike
-    target: Callable[[float], Any] | None = None  # the spectrum that it was scaled to
-
-    @property
-    def name(self) -> str:
-        return scaled_name(self.source, self.factor)
-
-    @cached_property
-    def hash(self) -> str:
-        return fingerprint(self.digest, self.factor)
-
-    def record(self) -> Record:
-        return scaled(self.source, self.factor, self.name)
 
 
 def motions_of(
-    job: ResponseHistoryJob, remark: Remark = lambda text: None
+    job: ResponseHistoryJob, remark: Remark = lambda text: None, pairs: bool = False
 ) -> tuple[list[Motion], list[str]]:
     """The motions, and the names of the vertical channels that were left out. `remark` is told
-    of files that were passed over, and of other things that the user should check."""
+    of files that were passed over, and of other things that the user should check. With `pairs`,
+    the two components of a recording are scaled and selected together, as a 3D model needs."""
     if not job.records:
         raise InputError(f'{job.name}: there are no records. Add [[records]], suite = "p695-far".')
     read = []
@@ -79,10 +50,23 @@ def motions_of(
             _doubt_threes(channels, remark)
             entries = [replace(e, record=c) for e, c in zip(entries, channels, strict=True)]
             sources = [_source(entry, table, recordings) for entry in _chosen(entries, table)]
-            for motion in _scaled(sources, table, job.folder):
+            for motion in scaled_motions(sources, table, job.folder, pairs, remark):
                 _check_size(motion.source, motion.factor)
                 _add(motions, replace(motion, set_name=f"Table {number}{motion.set_name}"))
     return list(motions.values()), vertical
+
+
+def motion_pairs(motions: list[Motion]) -> list[tuple[Motion, Motion]]:
+    """The two components of each recording, at each level that `motions_of` scaled them to."""
+    sets = defaultdict(list)
+    for index, motion in enumerate(motions):
+        sets[motion.set_name, str(motion.level)].append(index)
+    pairs = [
+        (indices[first], indices[second])
+        for indices in sets.values()
+        for first, second in pair_indices([motions[index].source for index in indices])
+    ]
+    return [(motions[first], motions[second]) for first, second in sorted(pairs)]
 
 
 def _entries(table: Records, folder: Path, remark: Remark) -> list[Entry]:
@@ -139,65 +123,6 @@ def _source(entry: Entry, table: Records, recordings: dict[str, str]) -> Motion:
     # Filtered values differ in their last bits from one processor to another, so are not hashed.
     digest = fingerprint(history, *astuple(processing)) if processing.asked else history
     return Motion(processed(record, processing), digest, entry.factor)
-
-
-def _scaled(sources: list[Motion], table: Records, folder: Path) -> Iterator[Motion]:
-    """Computed factors are rounded, so that they can be reported in full and are the same on
-    every processor."""
-    scale = table.scale
-    if isinstance(scale, ToMeasure):
-        yield from _to_measure(sources, scale)
-    elif isinstance(scale, list):
-        for motion in sources:
-            for factor in scale:
-                product = factor if motion.factor == 1 else _rounded(factor * motion.factor, 12)
-                yield replace(motion, factor=product, set_name=f" × {factor:g}" * (factor != 1))
-    else:
-        yield from _to_spectrum(sources, scale, table, folder)
-
-
-def _to_measure(sources: list[Motion], scale: ToMeasure) -> Iterator[Motion]:
-    intensity = scale.intensity
-    factors = intensity.factors([motion.source for motion in sources], scale.level)
-    for motion, own in zip(sources, factors, strict=True):
-        if own.max() > _LARGEST_FACTOR:
-            raise InputError(
-                f"{motion.source.name} needs a factor of {own.max():,.0f} to reach the highest "
-                f"level of {intensity.label}. Check the units of both, or leave it out."
-            )
-        for factor, level in zip(own, scale.level, strict=True):
-            scaled_to = (intensity.label, intensity.units)
-            shown = f"{level / heading('', intensity.units)[1]:.3g} {table_unit(intensity.units)}"
-            named = replace(motion, set_name=f", {intensity.label} = {shown}")
-            yield replace(named, factor=_rounded(factor, 6), level=level, scaled_to=scaled_to)
-
-
-def _to_spectrum(
-    sources: list[Motion], scale: ToDesignSpectrum | ToTabledSpectrum, table: Records, folder: Path
-) -> Iterator[Motion]:
-    spectrum = (
-        DesignSpectrum(scale.sds, scale.sd1, scale.long_period)
-        if isinstance(scale, ToDesignSpectrum)
-        else read_spectrum(folder / scale.spectrum.expanduser(), scale.column)
-    )
-    matches = [match(motion.source, spectrum, scale.periods) for motion in sources]
-    largest = (table.max_factor or math.inf) / max(scale.level)
-    for place in best_matches(matches, table.best or len(matches), largest):
-        for level in scale.level:
-            yield replace(
-                sources[place],
-                factor=_rounded(level * matches[place].factor, 4),
-                set_name=f", level {level:g}",
-                target=partial(_times, spectrum, level),
-            )
-
-
-def _times(spectrum: Callable[[float], Any], level: float, period: float) -> Any:
-    return level * spectrum(period)
-
-
-def _rounded(factor: float, digits: int) -> float:
-    return float(f"{factor:.{digits}g}")
 
 
 def _check_size(source: Record, factor: float) -> None:

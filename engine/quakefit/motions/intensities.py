@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from quakefit.base.errors import InputError
 from quakefit.base.units import to_si
 from quakefit.motions.measures import MEASURES, Shaking
-from quakefit.motions.record import Floats, Record, checked_numbers
+from quakefit.motions.record import Floats, Record, checked_numbers, components_of
 from quakefit.motions.recordings import pair_indices
 from quakefit.motions.rotated import rotated_spectra
 from quakefit.motions.spectra import DAMPING
@@ -205,13 +205,10 @@ def measure(acc: ArrayLike, dt: float, name: str, damping: float = DAMPING) -> f
     >>> measure([0.0, 2.0, -3.0, 0.0], 0.01, "PGA")
     3.0
     """
-    rows = np.atleast_2d(checked_numbers(acc, "acc"))
-    if len(rows) > 2:
-        raise InputError(f"acc must be one component or two rows, but its shape is {rows.shape}.")
-    intensity = parse_intensity(name)
-    if intensity.key in _ROTATED and len(rows) == 1:
+    intensity, components = parse_intensity(name), components_of(acc, dt)
+    if intensity.key in _ROTATED and len(components) == 1:
         raise InputError(f"{intensity.label} needs both horizontal components, as acc's two rows.")
-    values = intensity.of([Record("acc", row, dt) for row in rows], damping)
+    values = intensity.of(components, damping)
     return float(values.prod() ** (1 / len(values)))
 
 

@@ -66,6 +66,14 @@ class Record:
         return (self.npts - 1) * self.dt
 
 
+def components_of(acc: ArrayLike, dt: float) -> tuple[Record, ...]:
+    """The records in an array of one component, or of two as its rows."""
+    rows = np.atleast_2d(checked_numbers(acc, "acc"))
+    if len(rows) > 2:
+        raise InputError(f"acc must be one component or two rows, but its shape is {rows.shape}.")
+    return tuple(Record("the motion", row, dt) for row in rows)
+
+
 def checked_numbers(values: ArrayLike, name: str) -> Floats:
     """Finite float64 values in the one memory layout that kernels are compiled for."""
     try:

@@ -9,15 +9,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quakefit.base.errors import InputError
-from quakefit.motions.record import Floats, Record
+from quakefit.motions.record import Floats, Record, components_of
 from quakefit.motions.spectra import response_spectrum
 
+MATCHED_RANGE = (0.2, 2.0)  # s
 _MATCHED_PERIODS = 50
 
 
 @dataclass(frozen=True)
 class DesignSpectrum:
-    """ASCE 7's two-period design spectrum: S_DS and S_D1 in m/s², and T_L in s."""
+    """ASCE 7's two-period spectrum, as a function of period.
+
+    Parameters
+    ----------
+    sds, sd1 : float
+        S_DS and S_D1 in m/s². S_MS and S_M1 give the MCE_R spectrum.
+    long_period : float
+        T_L in s.
+
+    Examples
+    --------
+    >>> DesignSpectrum(sds=10, sd1=6)([0.3, 2.0])
+    array([10.,  3.])
+    """
 
     sds: float
     sd1: float
@@ -63,11 +77,14 @@ class Match(NamedTuple):
 
 
 def match(
-    record: Record, spectrum: Callable[[Floats], Floats], periods: tuple[float, float]
+    record: Record | tuple[Record, ...],
+    spectrum: Callable[[Floats], Floats],
+    periods: tuple[float, float],
 ) -> Match:
     """The factor that best fits the 5% spectrum to `spectrum` between two periods (s).
 
-    The fit is least squares on ln Sa, at periods evenly spaced in ln T.
+    The fit is least squares on ln Sa, at periods evenly spaced in ln T. Several components are
+    fitted by their geometric mean.
     """
     shortest, longest = periods
     if not 0 < shortest <= longest < math.inf:
@@ -76,24 +93,65 @@ def match(
             "Give two positive periods, the shorter first."
         )
     matched = np.geomspace(shortest, longest, _MATCHED_PERIODS)
-    own = response_spectrum(record.acc, record.dt, matched)
-    if not own.all():
-        raise InputError(
-            f"{record.name}: the record has no motion, so no factor matches it to a spectrum. "
-            "Leave it out."
-        )
-    gaps = np.log(spectrum(matched) / own)
-    return Match(float(np.exp(gaps.mean())), float(gaps.std()))
+    components = record if isinstance(record, tuple) else (record,)
+    residuals = np.log(spectrum(matched) / geometric_mean_spectrum(components, matched))
+    return Match(float(np.exp(residuals.mean())), float(residuals.std()))
+
+
+def geometric_mean_spectrum(components: Sequence[Record], periods: Floats) -> Floats:
+    """Of the components' 5% spectra, none of which may be zero."""
+    spectra = [response_spectrum(record.acc, record.dt, periods) for record in components]
+    for record, spectrum in zip(components, spectra, strict=True):
+        if not spectrum.all():
+            raise InputError(
+                f"{record.name}: the record has no motion, so no factor matches it to a spectrum. "
+                "Leave it out."
+            )
+    return np.asarray(np.prod(spectra, axis=0) ** (1 / len(spectra)))
+
+
+def spectrum_scale_factor(
+    acc: ArrayLike,
+    dt: float,
+    spectrum: Callable[[Floats], Floats],
+    periods: tuple[float, float] = MATCHED_RANGE,
+) -> float:
+    """The factor that best fits a ground motion to a target spectrum, by least squares on ln Sa.
+
+    Parameters
+    ----------
+    acc : array_like, shape (samples,) or (2, samples)
+        Ground acceleration in m/s². Two components are fitted by their geometric mean.
+    dt : float
+        The time step in s.
+    spectrum : callable
+        Sa in m/s² at an array of periods in s, for 5% damping, such as a `DesignSpectrum` or a
+        `TabledSpectrum`.
+    periods : (float, float)
+        The range to fit, in s.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import quakefit as qf
+    >>> record = qf.load_suite("p695-far")[0]
+    >>> round(qf.spectrum_scale_factor(record.acc, record.dt, qf.DesignSpectrum(9.8, 5.9)), 1)
+    0.9
+    """
+    return match(components_of(acc, dt), spectrum, periods).factor
 
 
 def best_matches(matches: Sequence[Match], count: int, max_factor: float = math.inf) -> list[int]:
-    """The places, in order, of the `count` best fits among those that need at most `max_factor`."""
-    allowed = [place for place, found in enumerate(matches) if found.factor <= max_factor]
+    """The indices, in order, of the `count` best fits that need at most `max_factor`."""
+    allowed = [index for index, found in enumerate(matches) if found.factor <= max_factor]
     if len(allowed) < count:
-        limited = len(allowed) < len(matches)
         raise InputError(
             f"best = {count}, but there are only {len(allowed)} records"
-            f"{' within max_factor' * limited}. Ask for fewer, or add records."
+            f"{' within max_factor' if len(allowed) < len(matches) else ''}. "
+            "Ask for fewer, or add records."
         )
     # Rounding lets the order of the records settle ties alike on every processor.
-    return sorted(sorted(allowed, key=lambda place: round(matches[place].misfit, 9))[:count])
+    return sorted(sorted(allowed, key=lambda index: round(matches[index].misfit, 9))[:count])

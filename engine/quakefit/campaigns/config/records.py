@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from quakefit.motions.intensities import Intensity
 
 Factor = Annotated[Number, Field(gt=0, le=1000)]
+Level = Annotated[float, Field(gt=0)]
 Acceleration = Annotated[float, within("acceleration", "0.01 g", "10 g")]
 Period = Annotated[float, within("time", "0.01 s", "100 s")]
 Frequency = Annotated[float, within("frequency", "0.001 Hz", "1000 Hz")]
@@ -32,10 +33,19 @@ _RANGE = '{ from = "0.1 g", to = "2 g", count = 20 }'
 
 
 class ToSpectrum(Table):
-    """A spectrum, times each `level`, matched between two periods."""
+    """A spectrum, times each `level`, matched between two periods: record by record, or as a suite
+    by ASCE 7's `rule`, for a structure's first-mode `period`."""
 
-    periods: tuple[Period, Period] = (0.2, 2.0)
-    level: Several[Factor] = [1.0]
+    periods: tuple[Period, Period] | None = None
+    level: Several[Factor] | None = None
+    rule: Literal["asce7"] | None = None
+    period: Several[Period] | None = None
+
+    @model_validator(mode="after")
+    def _period_needs_rule(self) -> Self:
+        if self.period is not None and self.rule is None:
+            raise ValueError('period goes with rule = "asce7". Add that, or give `periods`')
+        return self
 
 
 class ToDesignSpectrum(ToSpectrum):
@@ -49,23 +59,15 @@ class ToTabledSpectrum(ToSpectrum):
     column: str | None = None
 
 
-class ToMeasure(Table):
-    """Each record at each `level` of one measure."""
+class _AtLevels(Table):
+    """Reads the `level` of a subclass, in the unit of its `measure` at its `period`."""
 
-    measure: str
-    period: Period | None = None
-    level: Several[Annotated[float, Field(gt=0)]]
-
-    @property
-    def intensity(self) -> "Intensity":
-        return _intensity(self.measure, self.period)
-
-    @field_validator("level", mode="before")
+    @field_validator("level", mode="before", check_fields=False)
     @classmethod
     def _in_si(cls, level: Any, others: ValidationInfo) -> list[float]:
         if "measure" not in others.data or "period" not in others.data:
             return [1.0]  # their own faults are reported
-        intensity = _intensity(others.data["measure"], others.data["period"])
+        intensity = _intensity(others.data["measure"] or "sa", others.data["period"])
         if not isinstance(level, dict):
             return [intensity.level(each) for each in as_list(level)]
         count, spacing = level.get("count"), level.get("spacing", "linear")
@@ -87,6 +89,29 @@ class ToMeasure(Table):
         return [float(f"{each:.12g}") for each in levels]
 
 
+class ToMeasure(_AtLevels):
+    """Each record at each `level` of one measure."""
+
+    measure: str
+    period: Period | None = None
+    level: Several[Level]
+
+    @property
+    def intensity(self) -> "Intensity":
+        return _intensity(self.measure, self.period)
+
+
+class ToConditionalSpectrum(_AtLevels):
+    """Recordings selected for each `level` of Sa at `period`, from a table of median and sigma."""
+
+    conditional: Path
+    column: str | None = None
+    measure: Literal["rotd50", "rotd100", "sa"] | None = None
+    period: Period
+    periods: tuple[Period, Period] | None = None
+    level: Several[Level] | None = None
+
+
 def _intensity(measure: str, period: float | None) -> "Intensity":
     from quakefit.motions.intensities import parse_intensity  # loads Numba, which can wait
 
@@ -98,7 +123,12 @@ def _kind_of_scale(scale: Any) -> str:
     keys = dict(scale) if isinstance(scale, dict | Table) else None
     if keys is None:
         return ""
-    return " " * (3 if "measure" in keys or "period" in keys else 2 if "spectrum" in keys else 1)
+    if "conditional" in keys:
+        return " " * 4
+    if "spectrum" in keys:
+        return " " * 2
+    to_spectrum = keys.keys() & {"sds", "sd1", "rule"} or not keys.keys() & {"measure", "period"}
+    return " " if to_spectrum else " " * 3
 
 
 class Records(Table):
@@ -118,7 +148,8 @@ class Records(Table):
         Annotated[Several[Factor], Tag("")]
         | Annotated[ToDesignSpectrum, Tag(" ")]
         | Annotated[ToTabledSpectrum, Tag("  ")]
-        | Annotated[ToMeasure, Tag("   ")],
+        | Annotated[ToMeasure, Tag("   ")]
+        | Annotated[ToConditionalSpectrum, Tag("    ")],
         Discriminator(_kind_of_scale),
     ] = [1.0]
     best: Count | None = Field(default=None, ge=1)
@@ -132,8 +163,16 @@ class Records(Table):
             )
         if self.suite is not None and (self.dt is not None or self.units is not None):
             raise ValueError("a suite has its own dt and units. Remove those keys")
-        if self.best is not None and not isinstance(self.scale, ToSpectrum):
-            raise ValueError('best needs a spectrum to fit, as in scale = { spectrum = "uhs.csv" }')
+        if isinstance(self.scale, ToConditionalSpectrum):
+            if self.best is None:
+                raise ValueError("say how many recordings to select, as in best = 20")
+        elif not isinstance(self.scale, ToSpectrum):
+            if self.best is not None:
+                raise ValueError(
+                    'best needs a spectrum to fit, as in scale = { spectrum = "uhs.csv" }'
+                )
+        elif self.scale.rule is not None:
+            return self  # the rule has a count of its own
         if self.max_factor is not None and self.best is None:
             raise ValueError("max_factor limits the records that `best` chooses from. Add best")
         return self
