@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from quakefit.base.errors import InputError
 from quakefit.walls.curve import Curve, curve_error
-from quakefit.walls.envelope import envelope
+from quakefit.walls.envelope import Envelope, envelope
 from quakefit.walls.histories import read_history
 
 BACKBONE = Curve(np.array([0, 2, 10, 40, 60.0]), np.array([0, 100, 250, 300, 180.0]))
@@ -51,7 +51,7 @@ def test_thirty_thousand_noisy_points_with_spikes():
 
 
 @pytest.mark.parametrize("column", [0, 1])
-def test_a_slip_in_a_short_history_is_left_out(column):
+def test_a_spike_in_a_short_history_is_left_out(column):
     points = history(points=4)
     points[column][61] = 4000
     assert curve_error(envelope(*points).positive, BACKBONE) < 0.01
@@ -89,6 +89,72 @@ def test_any_envelope_rises_then_falls_within_its_history_and_is_its_own_envelop
     assert found.positive.peak > 0.9 * force.max()
     again = envelope(*found.signed())
     assert max(map(curve_error, again, found)) < 0.004
+
+
+def plastic(tips, hardening=0.0, points=40):
+    """A bilinear spring with kinematic hardening, which yields at 10 mm and 200 kN."""
+    disp = np.interp(np.arange(len(tips) * points + 1) / points, range(len(tips) + 1), [0, *tips])
+    force = [0.0]
+    for at, step in zip(disp[1:], np.diff(disp), strict=True):
+        back, reach = 20 * hardening * at, 200 * (1 - hardening)
+        force.append(np.clip(force[-1] + 20 * step, back - reach, back + reach))
+    return disp, np.array(force)
+
+
+GROWING = [5, -5, 10, -10, 20, -20, 40, -40, 0]
+MISREADINGS = {
+    "as it is": lambda d, f: (d, f),
+    "displacement offset": lambda d, f: (d + 3.5, f),
+    "a gauge's own reading": lambda d, f: (d - 512, f),
+    "force offset": lambda d, f: (d, f + 45),
+    "both offsets": lambda d, f: (d + 9, f + 35),
+    "reaction": lambda d, f: (d, -f),
+    "reaction and offset": lambda d, f: (d + 60, -f),
+    "newest row first": lambda d, f: (d[::-1], f[::-1]),
+    "all at once": lambda d, f: (d[::-1] - 7, 50 - f[::-1]),
+}
+
+
+@pytest.mark.parametrize("misread", MISREADINGS)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_offset_and_reversed_histories_give_the_plain_envelope(misread, sign):
+    for disp, force in (history(), plastic(GROWING), plastic([20, 10, 30, 20, 40, 30])):
+        plain = envelope(sign * disp, sign * force)
+        found = envelope(*MISREADINGS[misread](sign * disp, sign * force))
+        assert (found.positive is None) == (plain.positive is None)
+        for one, other in zip(found.curves, plain.curves, strict=True):
+            assert one.key_points()[::6] == pytest.approx(other.key_points()[::6], rel=1e-6)
+            assert curve_error(one, other) < 1e-6
+
+
+@pytest.mark.parametrize("misread", ["displacement offset", "a gauge's own reading", "reaction"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_offset_backbone(misread, order):
+    both = Envelope(BACKBONE, BACKBONE).signed()
+    for disp, force in (BACKBONE, both):
+        found = envelope(*MISREADINGS[misread](disp[::order], force[::order]))
+        np.testing.assert_allclose(found.signed(), (disp, force), atol=1e-9)
+
+
+def test_a_record_that_starts_within_a_cycle_is_not_shifted():
+    disp, force = plastic(GROWING)
+    assert envelope(disp[25:], force[25:]).negative.key_points().ductility == pytest.approx(4)
+
+
+@pytest.mark.parametrize("hardening", [0, 0.02, -0.02])
+@pytest.mark.parametrize("tips", [GROWING, [40, -40, 40, -40], [-25, 25, -40, 40, -40]])
+def test_fully_plastic_loops_have_the_springs_ductility(tips, hardening):
+    """With hardening, the secant through 75% of the peak reaches the peak a little after yield."""
+    disp, force = plastic(tips, hardening, points=200)
+    noise = np.random.default_rng(0).normal(size=len(disp)) * 0.3
+    for curve in envelope(disp, force + noise).curves:
+        assert curve.key_points().ductility == pytest.approx(4 / max(1, 1 + 3 * hardening), 0.02)
+
+
+@pytest.mark.parametrize("file", ["history-offset/offset.csv", "plastic-loop/loop.csv"])
+def test_reported_histories(shared_data, file):
+    found = envelope(*read_history(shared_data / "faults" / file))
+    assert [side.key_points().ductility for side in found] == pytest.approx([4, 4], rel=0.01)
 
 
 def test_key_points_by_hand():

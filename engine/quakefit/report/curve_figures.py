@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from quakefit.report.drawing import BLUE, GREY, ORANGE
 from quakefit.walls.capacity.model import Predicted
-from quakefit.walls.envelope import Envelope
+from quakefit.walls.envelope import Envelope, zeroed
 
 MOST_PANELS = 24
 _MOST_LABELS = 12
@@ -19,8 +19,7 @@ _MOST_LABELS = 12
 def history_figure(disp: np.ndarray, force: np.ndarray, envelope: Envelope, title: str) -> Figure:
     figure = Figure(figsize=(6.4, 4.8), layout="constrained")
     axes = _curve_axes(figure.subplots(), title)
-    sense = math.copysign(1, (disp * force).sum())
-    axes.plot(disp, sense * force, color=GREY, linewidth=0.5, label="History")
+    axes.plot(*zeroed(disp, force), color=GREY, linewidth=0.5, label="History")
     axes.plot(*envelope.signed(), color=BLUE, label="Envelope")
     sides = [(s, c.key_points()) for s, c in zip((1, -1), envelope, strict=True) if c is not None]
     for first, name, marker in ((0, "Yield", "s"), (2, "Peak", "^"), (4, "Ultimate", "o")):
