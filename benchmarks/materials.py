@@ -37,7 +37,7 @@ def compare(name: str, specimens: int) -> None:
     print(
         f"{name:20}{len(keys) - len(missed):>5} of {len(keys):<5}{within.mean():>10.3%}"
         f"{stress.max():>10.1e}{energy.max():>10.1e}{tangents.mean():>10.2%}",
-        *(keys[index] for index in missed[:4]),
+        *(keys[index] for index in missed[:6]),
         flush=True,
     )
 

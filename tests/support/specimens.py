@@ -94,3 +94,85 @@ def Hysteretic(draw, fy, ey):
     pinching = (draw(0, 1), draw(0, 1)) if draw.chance(0.7) else (1.0, 1.0)
     rules = *pinching, draw.maybe(0, 0.02), draw.maybe(0, 0.2), draw.maybe(0, 0.5)
     return Specimen([("Hysteretic", *up, *(-v for v in down), *rules)], ey, 20 * ey)
+
+
+@specimen
+def MinMax(draw, fy, ey):
+    inner = (Elastic if draw.chance(0.3) else Steel01)(draw, fy, ey)
+    limits = "-min", -draw(0.3, 1) * inner.failure, "-max", draw(0.3, 1) * inner.failure
+    wrapper = "MinMax", 1, *(limits if draw.chance() else limits[2:])
+    return inner._replace(commands=[*inner.commands, wrapper])
+
+
+def _capped(draw, fy, ey):
+    """Up, Upc, Uu, Fy, Fmax / Fy and Fres / Fy."""
+    residual = draw(0.05, 0.5) if draw.chance(0.85) else 0.0
+    sizes = ey * draw(3, 10), ey * draw(10, 40), ey * draw(25, 50)
+    return *sizes, fy * draw(0.8, 1.2), draw(1.01, 1.3), residual
+
+
+def _energy_rules(draw, ey, modes, power):
+    """Capacities, exponents and rates."""
+    capacity, exponent = ey * 10 ** draw(2, 3.3), power if draw.chance(0.2) else 1.0
+    capacities = [capacity * draw(0.8, 1.2) if draw.chance(0.9) else 0.0 for _ in range(modes)]
+    # At most reversals, OpenSees would take that power of a number just under 0 for the stiffness.
+    exponents = [exponent if size else 1.0 for size in capacities[:-1]]
+    return *capacities, *exponents, 1.0, *draw.sides(lambda: draw.maybe(0.5, 1, 1.0))
+
+
+@specimen
+def Bilin(draw, fy, ey, name="Bilin"):
+    up, down = draw.sides(lambda: _capped(draw, fy, ey))
+    plastic, post_cap, ultimate, strength, _, residual = zip(up, down, strict=True)
+    hardening = [(side[4] - 1) * side[3] / side[0] / (fy / ey) for side in (up, down)]
+    # With a fractional exponent, OpenSees gives NaN in the first small cycle after yield.
+    rules, stiffening = _energy_rules(draw, ey, 4, 2.0), [10.0] if draw.chance(0.3) else []
+    first = fy / ey, *hardening, strength[0], -strength[1], *rules[:8]
+    words = *first, *plastic, *post_cap, *residual, *ultimate, *rules[8:], *stiffening
+    return Specimen([(name, *words)], ey, 50 * ey)
+
+
+@specimen
+def Bilin02(draw, fy, ey):
+    return Bilin(draw, fy, ey, "Bilin02")
+
+
+def _imk(name, draw, fy, ey, modes, *pinching):
+    up, down = draw.sides(lambda: _capped(draw, fy, ey))
+    words = fy / ey, *up, *down, *_energy_rules(draw, ey, modes, draw(1, 1.5)), *pinching
+    return Specimen([(name, *words)], ey, 50 * ey)
+
+
+@specimen
+def IMKBilin(draw, fy, ey):
+    return _imk("IMKBilin", draw, fy, ey, 3)
+
+
+@specimen
+def IMKPeakOriented(draw, fy, ey):
+    return _imk("IMKPeakOriented", draw, fy, ey, 4)
+
+
+@specimen
+def IMKPinching(draw, fy, ey):
+    return _imk("IMKPinching", draw, fy, ey, 4, draw(0.1, 1), draw(0.1, 1))
+
+
+@specimen
+def Pinching4(draw, fy, ey):
+    def side():
+        f, e = fy * draw(0.7, 1.3), ey * draw(0.7, 1.3)
+        second, third = f * draw(1.1, 1.5), f * draw(1, 1.8)
+        third = second if draw.chance(0.1) else third
+        last = third if draw.chance(0.1) else f * draw(0.05, 2)
+        backbone = f, e, second, e * draw(2, 4), third, e * draw(5, 9), last, e * draw(12, 20)
+        return backbone, (draw(0, 0.8), draw(0.05, 0.7), draw.maybe(-0.3, 0.2))
+
+    def damage():
+        terms = draw.maybe(0, 1), draw.maybe(0, 0.5), draw(0.2, 2), draw(0.2, 2), draw(0.1, 0.9)
+        return terms if draw.chance(0.7) else (0.0,) * 5
+
+    (up, pinch), (down, pinch_down) = draw.sides(side)
+    shape = (*up, *pinch) if up == down else (*up, *(-v for v in down), *pinch, *pinch_down)
+    rules = *damage(), *damage(), *damage(), draw(2, 20), "cycle" if draw.chance(0.2) else "energy"
+    return Specimen([("Pinching4", *shape, *rules)], ey, 25 * ey)

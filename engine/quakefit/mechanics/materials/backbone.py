@@ -10,6 +10,17 @@ T = TypeVar("T")
 FLAT = 1e-9
 
 
+class Point(NamedTuple):
+    strain: float
+    stress: float
+
+
+def secant(start: Point, end: Point) -> float:
+    """The slope between two points, which is finite even where their strains are the same."""
+    run = end.strain - start.strain
+    return (end.stress - start.stress) / (run if run != 0 else 1e-30)
+
+
 class Segment(NamedTuple):
     """A straight branch, which holds from `strain` on."""
 

@@ -168,6 +168,17 @@ class Material:
         return numbers
 
     @classmethod
+    def _options(cls, words: Words, **names: str) -> dict[str, Any]:
+        """Read pairs such as `-max 0.1`. `names` gives the field for each flag."""
+        options = {}
+        for index in range(0, len(words), 2):
+            flag = str(words[index])
+            if not flag.startswith("-") or flag[1:] not in names:
+                raise Unsupported(f"{cls.name} with the option {flag}")
+            (options[names[flag[1:]]],) = cls._numbers(words[index + 1 : index + 2], (1,))
+        return options
+
+    @classmethod
     def _inner(cls, tag: Any, materials: Mapping[int, "Material"]) -> "Material":
         (number,) = cls._numbers([tag])
         if number not in materials:
@@ -185,3 +196,9 @@ class Material:
         for name in names:
             value = getattr(self, name)
             self._require(value > 0, f"{name} must be positive, not {value:g}")
+
+    def _require_share(self, *names: str, below_one: bool = False) -> None:
+        for name in names:
+            value, most = getattr(self, name), "under 1" if below_one else "at most 1"
+            within = 0 <= value < 1 or (value == 1 and not below_one)
+            self._require(within, f"{name} must be at least 0 and {most}, not {value:g}")

@@ -44,7 +44,7 @@ class ElasticPPGap(Material):
     def _check(self) -> None:
         self._require_positive("modulus")
         self._require(self.strength != 0, "strength must not be 0")
-        self._require(0 <= self.hardening < 1, "hardening must be at least 0 and under 1")
+        self._require_share("hardening", below_one=True)
 
     @property
     def initial_tangent(self) -> float:

@@ -46,7 +46,7 @@ class SelfCentering(Material):
     def _check(self) -> None:
         self._require_positive("modulus", "strength")
         self._require(self.activated_modulus <= self.modulus, "k2 must be at most k1")
-        self._require(0 <= self.dissipation <= 1, "dissipation must be from 0 to 1")
+        self._require_share("dissipation")
 
     @property
     def initial_tangent(self) -> float:

@@ -69,8 +69,7 @@ class Hysteretic(Material):
             self._require(outwards, "a backbone's strains must grow away from 0")
             signed = points[1][1] > 0 and points[2][1] > 0 and points[-1][1] >= 0
             self._require(signed, "a backbone's stresses must have the sign of its strains")
-        pinches = self.pinch_strain, self.pinch_stress
-        self._require(min(pinches) >= 0 and max(pinches) <= 1, "pinching must be from 0 to 1")
+        self._require_share("pinch_strain", "pinch_stress")
         rules = self.ductility_damage, self.energy_damage, self.unloading
         self._require(min(rules) >= 0, "damage and unloading must not be negative")
 

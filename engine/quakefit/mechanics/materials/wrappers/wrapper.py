@@ -1,6 +1,11 @@
 from dataclasses import dataclass
 
-from quakefit.mechanics.materials.material import Material
+from quakefit.mechanics.materials.material import Material, Trial
+
+
+def reduced(result: Trial, stress: float, tangent: float) -> Trial:
+    """What a failed material gives in place of `result`."""
+    return (stress, tangent, 0.0) if len(result) == 3 else (stress, tangent)
 
 
 @dataclass(frozen=True)
