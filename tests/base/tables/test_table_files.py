@@ -1,6 +1,10 @@
+import csv
+
 import numpy as np
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from quakefit.base.errors import InputError
 from quakefit.base.tables.arff import read_arff
@@ -61,8 +65,10 @@ def test_a_table_as_people_save_it(tmp_path, form, expected):
         (CLEAN.replace("fc", "fy"), "no column named 'fc', only id, name, fy"),
         ("a;fc\n1;2,5\n2;1.250\n3;4,5\n", "line 3, fc: .* decimal mark"),
         ("1;2.5\n3;4.5\n", "no row names the columns"),
-        (CLEAN + "Total,,26.25\n", "line 5: 'Total' sums up"),
-        (CLEAN.replace("9,Lu", "#x9,Lu"), "line 4: starts with #"),
+        ("id,fc\na,1\nb,2\nc,4\nMean,3\n", "line 5: 'Mean' may sum up"),
+        ("id,fc\na,1\nb,2\n#c,4\n", "line 4: starts with #"),
+        ("id,fc\na,-700\nb,-999\nc,4\n", "line 3, fc: -999 may mark a gap"),
+        (CLEAN.replace("30.5", "3_0"), "line 2, fc: '3_0'"),
         ("id,fc\n", "no rows"),
         ("", "is empty"),
     ],
@@ -143,3 +149,121 @@ def test_a_real_workbook_gives_the_table_that_was_taken_from_it(shared_data):
     taken = read_table(shared_data / "walls" / "specimens.csv")
     for theirs, ours in (("Length", "lw_mm"), ("Axial Load (kN)", "axial_load_kN")):
         np.testing.assert_allclose(book.numbers(theirs), taken.numbers(ours), rtol=1e-4)
+
+
+def table_of(tmp_path, text, expected=()):
+    (tmp_path / "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_table(tmp_path / "t.csv", expected)
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+@pytest.mark.parametrize("gap", ["-999", "-999.00", "-9999", "-9.99E+02", "#VALUE!", "#DIV/0!"])
+def test_gap_markers_are_missing_values(tmp_path, gap, repeats):
+    table = table_of(tmp_path, "x,y\n" + f"-3.5,1\n{gap},2\n80,3\n" * repeats)
+    np.testing.assert_array_equal(table.numbers("x"), [-3.5, np.nan, 80] * repeats)
+    with pytest.raises(InputError, match="line 3, x: has no value, only the mark"):
+        table.complete_numbers("x")
+
+
+def test_minus_999_among_its_neighbours_is_a_value(tmp_path):
+    forces = [0, -600, -980, -999, -1010, 500]
+    assert table_of(tmp_path, "\n".join(map(str, ["f", *forces]))).numbers("f").tolist() == forces
+
+
+NAMED = "id,x\na,1\nb,2\nc,6\n"
+NUMBERED = "id,x\n1,1\n2,2\n3,6\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        NUMBERED + "Mean,1.5\nStd dev,0.3\nCount,30\n",
+        NUMBERED + "\nMAX:,6\n",
+        NUMBERED.replace("\n2", "\n#2,99\n2"),
+        NUMBERED.replace("\n2", "\n% 2,99\n2"),
+        NAMED + "mean,3.0\n",
+        NAMED + "Grand total,12\n",
+        NAMED + "Median,2\nS.D.,2.6\nn,3\n",
+        NAMED + ",9\n",
+        NAMED + "Source: a report of 2019\n",
+    ],
+)
+def test_summaries_and_commented_rows_are_left_out_and_named(tmp_path, text, caplog):
+    assert table_of(tmp_path, text).numbers("x").tolist() == [1, 2, 6]
+    assert "left out" in caplog.text
+
+
+def test_subtotals_are_left_out(tmp_path):
+    text = NAMED + "Average,3\nd,10\ne,20\nf,40\nAverage,23.3\n"
+    assert table_of(tmp_path, text).texts("id") == list("abcdef")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    ["good average poor good average", "E Z W S N", "low median high", "min mean max", "#3 #4 D13"],
+)
+def test_labels_that_look_like_summaries_are_kept(tmp_path, labels):
+    rows = (f"{label},{3**i}" for i, label in enumerate(labels.split()))
+    assert table_of(tmp_path, "\n".join(["id,x", *rows])).texts("id") == labels.split()
+
+
+def test_a_merged_cell_serves_all_its_rows(tmp_path):
+    sheet = (book := openpyxl.Workbook()).active
+    for row in (
+        ["Walls"],
+        ["paper", "fy_web", "fy_ends"],
+        ["Oh", 400],
+        [None, 410, 500],
+        [None, 1, 2],
+    ):
+        sheet.append(row)
+    for cells in ("A1:C1", "A3:A4", "B3:C3"):
+        sheet.merge_cells(cells)
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx")
+    assert table.texts("paper") == ["Oh", "Oh", ""]
+    assert table.numbers("fy_ends").tolist() == [400, 500, 2]
+
+
+def test_labels_that_are_not_utf_8_stay_different(tmp_path):
+    text = "paper,x\nMüller,1\nMöller,2\nMüller,3\n"
+    first, second, third = table_of(tmp_path, text.encode("cp1252")).texts("paper")
+    assert first == third != second
+
+
+@pytest.mark.parametrize(
+    "header", ["id fc\n- MPa\n", "# id fc(MPa)\n", "Tests on three walls\nid fc(MPa)\n"]
+)
+def test_headers_over_columns_parted_by_spaces(tmp_path, header):
+    table = table_of(tmp_path, header + "1 30\n2 40\n3 50\n")
+    assert [name.replace(" ", "") for name in table.columns] == ["id", "fc(MPa)"]
+
+
+@given(
+    separator=st.sampled_from(",;\t| "),
+    repeats=st.sampled_from([1, 120]),
+    rows=st.lists(
+        st.tuples(
+            st.text('ab ,;"\né', max_size=5).map("w{}w".format),
+            st.floats(-900, 1e20),
+            st.integers(-900, 10**6) | st.just("NA"),
+        ),
+        min_size=2,
+        max_size=4,
+    ),
+)
+def test_what_a_csv_writer_wrote_reads_back_at_any_length(
+    tmp_path_factory, separator, repeats, rows
+):
+    rows, path = rows * repeats, tmp_path_factory.getbasetemp() / "written.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows([("id", "x", "n"), *rows])
+    table, (labels, x, n) = read_table(path, ["x"]), zip(*rows, strict=True)
+    assert (table.texts("id"), table.numbers("x").tolist()) == (list(labels), list(x))
+    np.testing.assert_array_equal(table.numbers("n"), [np.nan if v == "NA" else v for v in n])
+    assert table.lines[-1] == 1 + len(rows) + "".join(labels[:-1]).count("\n")
+
+
+def test_a_repeated_name_is_no_fault_if_other_columns_are_wanted(tmp_path):
+    table = table_of(tmp_path, "N,pga,N\n1,0.3,2\n", ["PGA"])
+    assert list(table.columns) == ["N #1", "pga", "N #3"]

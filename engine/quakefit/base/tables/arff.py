@@ -38,8 +38,9 @@ class Arff(NamedTuple):
 
 
 def read_arff(path: Path) -> Arff:
+    """A file's declarations and its rows. An InputError names the line of any fault."""
     relation, attributes = "", dict[str, Attribute]()
-    lines = enumerate(read_text(path, SIZE_LIMIT).rstrip("\x1a").split("\n"), 1)
+    lines = enumerate(read_text(path, SIZE_LIMIT, "backslashreplace").rstrip("\x1a").split("\n"), 1)
     number = 0
     for number, line in lines:
         if not (line := _without_comment(line)):

@@ -1,5 +1,6 @@
 """A saved model's predictions for the rows of a table file."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from quakefit.base.tables.table import Table
 from quakefit.formulas.expression.formula import Formula
 
 Remark = Callable[[str], None]
+_SPELT_OUT_BYTE = re.compile(r"\\x[89a-f][0-9a-f]")
 
 
 def predicted_table(
@@ -21,9 +23,9 @@ def predicted_table(
 ) -> str:
     """CSV: the table's own columns, then `prediction`, or `prediction_NAME` for each target."""
     table = read_table(path, model.inputs)
-    own = [table.with_points(name) for name in table.columns]
-    for name, cells in zip(table.columns, own, strict=True):
-        if "\ufffd" in name + "".join(cells):
+    given = [table.with_points(name) for name in table.columns]
+    for name, cells in zip(table.columns, given, strict=True):
+        if _SPELT_OUT_BYTE.search(name + "".join(cells)):
             raise InputError(f"{path}: column {name!r} is not UTF-8 text. Save the file as UTF-8.")
     if isinstance(model, Formula):
         added = _from_formula(model, table, remark, level, limits)
@@ -34,8 +36,8 @@ def predicted_table(
     prefix = "earlier_"
     while any(prefix + name in table.columns for name in added):
         prefix += "earlier_"
-    header = [*(prefix * (name in added) + name for name in table.columns), *added]
-    return csv_text(header, zip(*own, *(each.tolist() for each in added.values()), strict=True))
+    header = [*(prefix + name if name in added else name for name in table.columns), *added]
+    return csv_text(header, zip(*given, *(each.tolist() for each in added.values()), strict=True))
 
 
 def _from_formula(
