@@ -11,7 +11,6 @@ import io
 import json
 import os
 import re
-import uuid
 import zlib
 from pathlib import Path
 from typing import Any
@@ -68,7 +67,7 @@ def write_bytes(path: Path, content: bytes) -> None:
 
     This does not ask whose file it is. For a name that a user may have used, see `write_output`.
     """
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
+    partial = path.with_name(f".{path.name}.{os.urandom(16).hex()}.partial")
     try:
         with partial.open("wb") as file:
             file.write(content)

@@ -1,9 +1,12 @@
 import math
 
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from quakefit.base.tables.output import csv_text, table_text
+from quakefit.base.tables.output import columns_text, csv_text, table_text
 
 
 def test_numbers_are_in_full_and_nan_is_empty():
@@ -20,3 +23,9 @@ def test_text_cannot_run_in_a_spreadsheet(text):
 def test_a_data_frame_loses_its_index_and_keeps_its_integers():
     table = pd.DataFrame({"n": [1, 2], "x": [0.5, math.nan]}, index=["p", "q"])
     assert table_text(table) == "n,x\n1,0.5\n2,\n"
+
+
+@given(st.lists(st.tuples(st.text('-+=1.e,"\n\ta', max_size=4), st.floats()), min_size=1))
+def test_columns_give_the_same_text_as_rows(rows):
+    cells, numbers = zip(*rows, strict=True)
+    assert columns_text(["a", "b"], [cells, np.array(numbers)]) == csv_text(["a", "b"], rows)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 _NEGATIVE = re.compile(r"-(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_MAY_RUN = re.compile(rf"\0(?:[=+@\t]|(?=-)(?!{_NEGATIVE.pattern}(?:\0|\Z)))", re.ASCII)
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
@@ -23,9 +24,26 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
     return text.getvalue()
 
 
+def columns_text(header: Sequence[str], columns: Sequence[Any]) -> str:
+    """`csv_text` from two or more columns, each an array or text cells. It is several times as
+    fast, since most columns need neither quotes nor a guard."""
+    lines = map(",".join, zip(*map(_column, columns), strict=True))
+    return csv_text(header, ()) + "\n".join(lines) + "\n"
+
+
 def table_text(table: "pd.DataFrame") -> str:
     """`csv_text` of a DataFrame, without its index."""
     return csv_text(list(table.columns), table.itertuples(index=False, name=None))
+
+
+def _column(values: Any) -> Iterable[str]:
+    if hasattr(values, "dtype"):
+        cells = list(map(repr, values.tolist()))
+        return ["" if cell == "nan" else cell for cell in cells] if "nan" in cells else cells
+    text = "\0" + "\0".join(values)
+    if not any(mark in text for mark in ',"\n\r') and not _MAY_RUN.search(text):
+        return values
+    return (csv_text([cell, ""], ())[:-2] for cell in values)
 
 
 def _cell(value: Any) -> Any:

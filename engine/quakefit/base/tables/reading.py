@@ -7,7 +7,6 @@ from pathlib import Path
 
 from quakefit.base.errors import InputError
 from quakefit.base.files import MEGABYTE, check_file, read_text
-from quakefit.base.tables import workbooks
 from quakefit.base.tables.body import data_table
 from quakefit.base.tables.header import find_header
 from quakefit.base.tables.rows import Rows
@@ -50,7 +49,9 @@ def read_table(file: str | os.PathLike[str], expected: Collection[str] = ()) -> 
     if suffix in _OTHER_SPREADSHEETS:
         raise InputError(f"{path}: {suffix} files are not read. Save it as .xlsx or .csv.")
     name: Path | str = path
-    if suffix in workbooks.SUFFIXES:
+    if suffix in (".xlsx", ".xlsm"):
+        from quakefit.base.tables import workbooks
+
         check_file(path, workbooks.SIZE_LIMIT)
         name, text = workbooks.workbook_text(path.read_bytes(), path, wanted)
         rows = Rows.of(text).split_at("\t")

@@ -11,7 +11,6 @@ from quakefit.base.files import MEGABYTE
 from quakefit.base.tables.header import is_data, matches
 from quakefit.base.tables.rows import HEAD, Row, joined_line
 
-SUFFIXES = (".xlsx", ".xlsm")
 SIZE_LIMIT = 50 * MEGABYTE
 _UNPACKED_LIMIT = 1000 * MEGABYTE
 _MERGED = re.compile(rb"<(?:\w+:)?mergeCell\s[^>]*?ref=[\"']([A-Z]+\d+:[A-Z]+\d+)")

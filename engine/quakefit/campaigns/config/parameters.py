@@ -13,7 +13,7 @@ import numpy as np
 from quakefit.base.errors import InputError
 from quakefit.base.names import find_name
 from quakefit.base.seeds import derive_seed
-from quakefit.base.tables.delimited import is_number
+from quakefit.base.tables.cells import is_number
 from quakefit.base.tables.reading import read_table
 from quakefit.base.toml_files import as_list
 from quakefit.base.units import quantity_of
@@ -124,7 +124,7 @@ def _rows(path: Path, known: Collection[str] | None) -> list[Variant]:
             columns[key] = [text.lower() == "true" for text in texts]
         elif unit in _PERCENT:
             columns[key] = [float(f"{n / 100:.12g}") for n in table.complete_numbers(heading)]
-        elif unit or any(map(is_number, texts)):
+        elif unit or any(is_number(text.rstrip(" %")) for text in texts):
             numbers = table.complete_numbers(heading).tolist()
             whole = all(text.lstrip("-").isdecimal() for text in texts)
             columns[key] = [f"{n!r} {unit}" if unit else int(n) if whole else n for n in numbers]

@@ -9,7 +9,7 @@ import numpy as np
 
 from quakefit.base.errors import InputError
 from quakefit.base.names import counted
-from quakefit.base.tables.output import csv_text
+from quakefit.base.tables.output import columns_text
 from quakefit.base.tables.reading import read_table
 from quakefit.base.tables.table import Table
 from quakefit.formulas.expression.formula import Formula
@@ -37,7 +37,7 @@ def predicted_table(
     while any(prefix + name in table.columns for name in added):
         prefix += "earlier_"
     header = [*(prefix + name if name in added else name for name in table.columns), *added]
-    return csv_text(header, zip(*given, *(each.tolist() for each in added.values()), strict=True))
+    return columns_text(header, [*given, *added.values()])
 
 
 def _from_formula(
