@@ -1,97 +1,152 @@
-"""What a response-history analysis is asked to do and what it gives back, for either solver."""
+"""What an analysis is asked to do and what it gives back, for every solver."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
+from quakefit.base.errors import InputError
 from quakefit.mechanics.model import Model
 from quakefit.motions.record import Record
 
 FINISHED, FAILED, COLLAPSED = "finished", "failed", "collapsed"
-# Both solvers advance in blocks of this many seconds, and check for collapse after each.
+NO_CONVERGENCE = "No convergence"  # how the message of such a case starts
+# Solvers advance in blocks of this many seconds, and check for collapse after each.
 BLOCK = 0.1
 HISTORY_STEP = 0.01
+SOLVERS = ("auto", "native", "opensees")
+_SHORTEST_TAIL = 5.0  # s
+_PERIODS_IN_TAIL = 4
+
+# One horizontal component, or one for each of a 3D model's directions.
+Motion = Record | Sequence[Record]
+
+
+def components(motion: Motion) -> tuple[Record, ...]:
+    return (motion,) if isinstance(motion, Record) else tuple(motion)
 
 
 @dataclass(frozen=True)
 class Analysis:
+    """The settings of a response-history analysis.
+
+    Attributes
+    ----------
+    collapse_drift
+        The storey drift at which a case stops, and counts as a collapse.
+    free_vibration
+        Seconds of still ground after the record. By default it lasts until the residual drift
+        has settled, and histories keep its first 5 s.
+    histories
+        Whether to keep responses in time, every 0.01 s.
+    opensees_step
+        In place of `step`, for OpenSees alone.
+    solver
+        "auto", "native" or "opensees".
+    step
+        The longest step of Newmark's method, in s. A record's own step shortens it.
+    elements
+        The tags of elements whose forces and deformations are recorded.
+    """
+
     collapse_drift: float = 0.10
-    free_vibration: float = 5.0  # seconds of still ground after the record
+    free_vibration: float | None = None
     histories: bool = False
-    opensees_step: float = 0.001
+    opensees_step: float | None = None
+    solver: str = "auto"
+    step: float | None = None
+    elements: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.solver not in SOLVERS:
+            raise InputError(f"solver is one of {', '.join(SOLVERS)}, not {self.solver!r}.")
+        for name in ("collapse_drift", "opensees_step", "step"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise InputError(f"{name} must be positive, not {value!r}.")
+
+    def newmark_step(self, model: Model, motion: Motion, opensees: bool = False) -> float:
+        """The step, in s. A whole number of them make a `HISTORY_STEP`."""
+        # Contact and impact need short steps, and only models built here are known to have them.
+        usual = 0.005 if model.scripted else 0.001
+        longest = (opensees and self.opensees_step) or self.step or usual
+        longest = min(longest, *(record.dt for record in components(motion)))
+        return HISTORY_STEP / math.ceil(HISTORY_STEP / longest - 1e-9)
 
     @property
     def tail_blocks(self) -> int:
-        return max(1, round(self.free_vibration / BLOCK))
+        """Those of free vibration that histories keep."""
+        seconds = _SHORTEST_TAIL if self.free_vibration is None else self.free_vibration
+        return max(1, round(seconds / BLOCK))
 
-    def blocks(self, record: Record) -> int:
-        return math.ceil(record.npts * record.dt / BLOCK - 1e-9) + self.tail_blocks
+    def first_window(self, period: float) -> int:
+        """The blocks of free vibration that every case runs, for a first period in s."""
+        if self.free_vibration is not None:
+            return self.tail_blocks
+        return max(self.tail_blocks, min(math.ceil(_PERIODS_IN_TAIL * period / BLOCK), 1200))
 
-    def history_samples(self, record: Record) -> int:
-        return self.blocks(record) * round(BLOCK / HISTORY_STEP) + 1
+    def shaking_blocks(self, motion: Motion) -> int:
+        return max(math.ceil(r.npts * r.dt / BLOCK - 1e-9) for r in components(motion))
 
-    @property
-    def residual_weights(self) -> np.ndarray:
-        """Weights on the mean roof drift of each block of free vibration.
+    def blocks(self, motion: Motion) -> int:
+        """Those that histories cover."""
+        return self.shaking_blocks(motion) + self.tail_blocks
 
-        The frame still rings when the analysis ends. A Hann window gives the level that it rings
-        about, where the last value would mostly measure the ringing.
-        """
-        window = np.hanning(self.tail_blocks + 2)[1:-1]
-        return window / window.sum()
-
-
-class Gauges:
-    """Where each observed quantity sits in the vector that a solver samples."""
-
-    def __init__(self, model: Model) -> None:
-        floors = len(model.floors)
-        sizes = [1, floors, floors, len(model.base_stops), len(model.tendons)]
-        sizes.append(len(model.members) + len(model.springs))
-        ends = list(accumulate(sizes))
-        (
-            self.roof_drift,
-            self.storey_drift,
-            self.floor_acceleration,  # absolute
-            self.uplift,
-            self.pt_force,
-            self.ductility,  # a member's or a spring's deformation over that at yield
-        ) = (slice(end - size, end) for size, end in zip(sizes, ends, strict=True))
-        self.count = ends[-1]
-        self.in_history = self.ductility.start
-
-    def peaks(self, peak: np.ndarray, residual: float) -> dict[str, np.ndarray | float]:
-        """A finished case's responses, from the largest magnitude of each gauge."""
-        return {
-            "peak_roof_drift": peak[self.roof_drift][0],
-            "residual_roof_drift": abs(residual),
-            "peak_storey_drift": peak[self.storey_drift],
-            "peak_floor_acceleration": peak[self.floor_acceleration],
-            "peak_uplift": peak[self.uplift].max(initial=0.0),
-            "peak_pt_force": peak[self.pt_force].max(initial=0.0),
-            "peak_member_ductility": peak[self.ductility].max(initial=0.0),
-            "yielded_members": float(np.count_nonzero(peak[self.ductility] > 1)),
-        }
-
-    def histories(self, samples: np.ndarray) -> dict[str, np.ndarray]:
-        """Named histories, from samples [time, gauge] that are `HISTORY_STEP` apart from t = 0."""
-        return {
-            "roof_drift": samples[:, self.roof_drift.start],
-            "storey_drift": samples[:, self.storey_drift],
-            "floor_acceleration": samples[:, self.floor_acceleration],
-            "uplift": samples[:, self.uplift].max(axis=1, initial=0.0),
-            "pt_force": samples[:, self.pt_force].max(axis=1, initial=0.0),
-        }
+    def history_samples(self, motion: Motion) -> int:
+        return self.blocks(motion) * round(BLOCK / HISTORY_STEP) + 1
 
 
 @dataclass(frozen=True)
 class Response:
-    """One case. Only a finished case has peaks: those of a collapse depend on where it stopped."""
+    """One case, in SI. One that stopped early has its peaks so far, and no residual drift."""
 
     status: str
     end_time: float
     peaks: dict[str, np.ndarray | float] = field(default_factory=dict)
     histories: dict[str, np.ndarray] = field(default_factory=dict)
     message: str = ""
+
+
+class Modes(NamedTuple):
+    """Modes of vibration, from the longest period down.
+
+    Attributes
+    ----------
+    periods
+        [mode], in s.
+    shapes
+        [mode, direction, floor]: the floors' movement, with a largest magnitude of 1.
+    participation
+        [mode, direction]: the effective mass, as a share of all that the direction shakes.
+    factors
+        [mode, direction]: the participation factor Γ of each of `shapes`.
+    """
+
+    periods: np.ndarray
+    shapes: np.ndarray
+    participation: np.ndarray
+    factors: np.ndarray
+
+    @property
+    def fundamental(self) -> int:
+        """The mode with the most mass in the direction of shaking."""
+        return int(self.participation[:, 0].argmax())
+
+    @property
+    def period(self) -> float:
+        """T₁, that mode's period."""
+        return float(self.periods[self.fundamental])
+
+
+def modes_of(
+    squares: np.ndarray, floors: np.ndarray, excitation: np.ndarray, masses: np.ndarray
+) -> Modes:
+    """From ω² [mode] and, for shapes of unit modal mass, the floors' movement [mode, direction,
+    floor] and φᵀ·M·ι [mode, direction]. `masses` is ιᵀ·M·ι [direction]."""
+    flat = floors.reshape(len(floors), -1)
+    largest = flat[np.arange(len(flat)), abs(flat).argmax(axis=1)]
+    largest = np.where(largest == 0, 1.0, largest)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        periods, shares = 2 * np.pi / np.sqrt(squares), np.nan_to_num(excitation**2 / masses)
+    return Modes(periods, floors / largest[:, None, None], shares, excitation * largest[:, None])

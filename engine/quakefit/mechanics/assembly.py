@@ -1,117 +1,271 @@
-"""A model's matrices. Each element is a spring, deformed linearly by the displacements."""
+"""A model's equations: its free degrees of freedom, matrices and loads, and what is recorded."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import linalg, sparse
 
-from quakefit.base.errors import InputError
-from quakefit.mechanics.model import Bar, Model
+from quakefit.base.units import G
+from quakefit.mechanics.analysis import Modes, modes_of
+from quakefit.mechanics.constraints import resolved
+from quakefit.mechanics.elements.element import Channel, Port, Resistance, Site
+from quakefit.mechanics.model import Model
+from quakefit.mechanics.recorders import Recorders
 
-X, Y = (1.0, 0.0), (0.0, 1.0)
-# A spring's deformation is the movement of `end` less that of `start`, along a direction.
-# None is the ground.
-Link = tuple[int | None, int | None, tuple[float, float]]
+# The unbalanced force at which a step has converged, as a share of a storey's weight.
+_TOLERANCE = 1e-4
 
 
-@dataclass(frozen=True)
-class Springs:
-    """A set of springs: `deformation = rows @ displacement`."""
+class Term(NamedTuple):
+    """Part of a recorded quantity: a factor on a `field` of one of the deformations' rows.
 
-    rows: np.ndarray  # [spring, dof]
-    stiffness: np.ndarray  # [spring]
+    The fields are deformation, rate, force and acceleration, which is absolute. With a `port`,
+    `row` counts within it. "one" is a constant.
+    """
 
-    def matrix(self, share: np.ndarray | float = 1.0) -> np.ndarray:
-        return self.rows.T @ (self.rows * (share * self.stiffness)[:, None])
+    field: str
+    row: int
+    factor: float
+    port: Port | None = None
 
 
 class Assembly:
+    """Everything is in the model's units, and on its free degrees of freedom, the equations.
+
+    Attributes
+    ----------
+    resistances
+        Every element's, followed by probes of the floors' movement, which resist nothing.
+    rows
+        [row, equation]: how the displacements deform all of them.
+    mass, shaken
+        M, and [direction, equation] the movement of the whole along each direction.
+    """
+
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.free = np.array([node.free for node in model.nodes])
-        self.dofs = np.cumsum(self.free).reshape(-1, 2) - 1  # [node, axis], where free
-        self.mass = self.on_dofs([(node.mass, node.mass) for node in model.nodes])
-        self.shaken = self.on_dofs([X] * len(model.nodes))
-        self.floor_dofs = np.array([self.dofs[floor.node, 0] for floor in model.floors])
+        counts = [len(node.fixed) for node in model.nodes.values()]
+        self._first = dict(zip(model.nodes, accumulate(counts, initial=0), strict=False))
+        self._number_equations(sum(counts))
 
-        floors = [floor.node for floor in model.floors]
-        contact = [bearing.stiffness for bearing in model.bearings]
-        self.members = self._bars(model.members)
-        self.tendons = self._bars(model.tendons)
-        self.springs = self._springs(
-            [(spring.start, spring.end, X) for spring in model.springs],
-            [spring.law.stiffness for spring in model.springs],
-        )
-        self.stops = self._springs(
-            [(None, stop.node, stop.direction) for stop in model.stops],
-            [stop.stiffness for stop in model.stops],
-        )
-        self.contacts = self._springs(
-            [(b.column, b.floor, (b.direction, 0.0)) for b in model.bearings], contact
-        )
-        self.slips = self._springs([(b.floor, b.column, Y) for b in model.bearings], contact)
-        self.storeys = self._springs(
-            [(below, top, X) for below, top in zip([None, *floors], floors, strict=False)],
-            model.leaning_stiffness,
-        )
-        self.roof = self._springs([(None, floors[-1], X)], [0.0])
+        storeys, (force, length) = len(model.storey_heights), model.units
+        unbalance = _TOLERANCE * model.weight / force / storeys
+        self.tolerance = unbalance, unbalance * model.floor_heights[-1] / length / storeys / 4
+        self.sites = {tag: Site(model, tag, self.tolerance) for tag in model.elements}
+        self.channels = {tag: model.elements[tag].assemble(s) for tag, s in self.sites.items()}
+        placed = [
+            (resistance, self._dofs(model.elements[tag].nodes))
+            for tag, site in self.sites.items()
+            for resistance in site.resistances
+        ]
+        self.rayleigh = [s.rayleigh for s in self.sites.values() for _ in s.resistances]
+        probes = [self._probes(axis) for axis in model.directions]
+        placed += [probe for sways, floors in probes for probe in (*sways, *floors)]
 
-    def on_dofs(self, by_node: Iterable[tuple[float, float]] | np.ndarray) -> np.ndarray:
-        """Values given as [node, axis], on the free degrees of freedom."""
-        return np.asarray(by_node, dtype=float)[self.free]
+        self.resistances = [resistance for resistance, _ in placed]
+        starts = list(accumulate((len(part.rows) for part in self.resistances), initial=0))
+        self.start = dict(zip(self.resistances, starts, strict=False))
+        self.sway_rows, self.floor_rows = (
+            np.array([[self.start[probe] for probe, _ in pair[kind]] for pair in probes])
+            for kind in (0, 1)
+        )
+        nodal = _stacked([(part.rows, dofs) for part, dofs in placed], sum(counts))
+        self.rows = nodal @ self.transformation
+        self.rows.eliminate_zeros()
+        self.volumes = np.repeat([part.volume for part in self.resistances], np.diff(starts))
+        self._add_masses_and_loads()
+
+    def _number_equations(self, size: int) -> None:
+        model, dependent = self.model, resolved(self.model)
+        every = [(tag, dof) for tag, node in model.nodes.items() for dof in range(len(node.fixed))]
+        self.equations = {dof: i for i, dof in enumerate(d for d in every if d not in dependent)}
+        entries = [
+            (factor, place, self.equations[free])
+            for place, dof in enumerate(every)
+            for free, factor in dependent.get(dof, {dof: 1.0}).items()
+        ]
+        factors, *places = zip(*entries, strict=True) if entries else ((), (), ())
+        self.transformation = sparse.csr_array((factors, places), (size, len(self.equations)))
+        kinds = np.array([dof for _, dof in self.equations], int)
+        self.rotational = kinds >= model.dimensions
+        self.shaken = np.array([kinds == axis for axis in model.directions], float)
+        self._nodal_shaken = np.array([[d == axis for _, d in every] for axis in model.directions])
+
+    def _dofs(self, nodes: Iterable[int]) -> list[int]:
+        first, model = self._first, self.model
+        return [first[n] + dof for n in nodes for dof in range(len(model.nodes[n].fixed))]
+
+    def _probes(self, axis: int) -> tuple[list[Any], list[Any]]:
+        def probe(row: list[float], dofs: list[int]) -> tuple[Resistance, list[int]]:
+            return Resistance(np.array([row]), np.zeros((1, 1)), fitted=True), dofs
+
+        dofs = [self._first[node] + axis for node in self.model.floors]
+        sways = [probe([-1.0, 1.0], list(pair)) for pair in pairwise(dofs)]
+        return sways, [probe([1.0], [dof]) for dof in dofs[1:]]
+
+    def _add_masses_and_loads(self) -> None:
+        model, to_nodes = self.model, self.transformation
+        mass = np.array([value for node in model.nodes.values() for value in node.mass], float)
+        damping, load = mass * model.damping.mass, np.zeros(len(mass))
+        for node, factor in model.node_damping.items():
+            damping[self._dofs([node])] = mass[self._dofs([node])] * factor
+        for node, forces in model.loads.items():
+            load[self._first[node] : self._first[node] + len(forces)] += forces
+        for tag, site in self.sites.items():
+            if site.mass is not None:
+                mass[dofs := self._dofs(model.elements[tag].nodes)] += site.mass
+                damping[dofs] += site.mass * site.rayleigh.mass
+            if site.load is not None:
+                load[self._dofs(model.elements[tag].nodes)] += site.load
+        self._nodal_damping, self.load = damping, to_nodes.T @ load
+        self.mass = self._from_nodes(mass)
+        self.inertia = (self._nodal_shaken * mass) @ to_nodes  # M·ι [direction, equation]
+
+    def _from_nodes(self, diagonal: np.ndarray) -> Any:
+        matrix = (self.transformation.T * diagonal).tocsr() @ self.transformation
+        matrix.eliminate_zeros()
+        return matrix
+
+    def matrix(self, blocks: Iterable[tuple[Resistance, np.ndarray]]) -> Any:
+        """The sparse sum of volume · rowsᵀ · block · rows."""
+        given = dict(blocks)
+        parts = [
+            (given[part] * part.volume if part in given else part.stiffness * 0, range(i, i + n))
+            for part, i in self.start.items()
+            for n in [len(part.rows)]
+        ]
+        matrix = self.rows.T.tocsr() @ (_stacked(parts, self.rows.shape[0]) @ self.rows)
+        matrix.eliminate_zeros()
+        return matrix
+
+    def damping_blocks(self) -> dict[Resistance, np.ndarray]:
+        """The viscosity of each resistance that never changes, Rayleigh's share included."""
+        blocks = {}
+        for part, rayleigh in zip(self.resistances, self.rayleigh, strict=False):
+            factor = rayleigh.initial
+            if not part.port:
+                factor += rayleigh.current + rayleigh.committed
+            block = part.stiffness * (factor if part.damped else 0.0)
+            if not part.port and part.viscosity is not None:
+                block = block + part.viscosity
+            if block.any():
+                blocks[part] = block
+        return blocks
 
     @cached_property
-    def modes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Periods, longest first, and mass-normalised shapes [dof, mode].
+    def damping(self) -> Any:
+        """The constant part of C, but for modal damping."""
+        return self._from_nodes(self._nodal_damping) + self.matrix(self.damping_blocks().items())
 
-        They are those of small vibrations with the base down, one bearing of each pair in
-        contact, no friction and no P-Δ.
+    @cached_property
+    def linearised(self) -> tuple[np.ndarray, np.ndarray]:
+        """`vibration` with each resistance's engaged share of its initial stiffness: the base down,
+        one bearing of each pair in contact, no friction and no P-Δ."""
+        engaged = ((part, part.stiffness * part.engaged) for part in self.resistances)
+        return self.vibration(self.matrix(engaged))
+
+    def vibration(self, stiffness: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Every ω², from the lowest up, and shapes of unit modal mass [equation, mode].
+
+        It is solved for the flexibility on the masses, where massless and all but rigid degrees
+        of freedom cost the long periods no accuracy.
         """
-        stiffness = (
-            self.members.matrix()
-            + self.springs.matrix()
-            + self.tendons.matrix()
-            + self.stops.matrix(np.array([stop.engaged for stop in self.model.stops]))
-            + self.contacts.matrix(0.5)
-        )
-        squares, shapes = np.linalg.eigh(self.per_mass(stiffness))
-        return 2 * np.pi / np.sqrt(squares), shapes / np.sqrt(self.mass)[:, None]
+        massive = np.flatnonzero(self.mass.diagonal() > 0)
+        mass = self.mass[massive][:, massive].toarray()
+        if np.count_nonzero(mass) == len(mass):
+            root = np.sqrt(mass)
+        else:
+            sizes, axes = linalg.eigh(mass)
+            kept = sizes > 1e-14 * sizes[-1]
+            root = axes[:, kept] * np.sqrt(sizes[kept])
+        forces = np.zeros((len(self.equations), root.shape[1]))
+        forces[massive] = root
+        # The shift lets a mechanism show as a long period, and not as a singular matrix.
+        shift = 1e-6
+        shifted = stiffness + shift * self.mass
+        shifted = shifted + sparse.diags_array((shifted.diagonal() == 0).astype(float))
+        moved = sparse.linalg.splu(sparse.csc_array(shifted)).solve(forces)
+        inverses, mixes = linalg.eigh(root.T @ moved[massive])
+        order = np.argsort(-abs(inverses))
+        order = order[abs(inverses[order]) > 1e-13 * abs(inverses).max()]
+        return 1 / inverses[order] - shift, moved @ mixes[:, order] / inverses[order]
 
-    def per_mass(self, matrix: np.ndarray) -> np.ndarray:
-        root = np.sqrt(self.mass)
-        return matrix / np.outer(root, root)
+    def modes(self, squares: np.ndarray, shapes: np.ndarray) -> Modes:
+        floors = np.array([self.rows[rows] @ shapes for rows in self.floor_rows])
+        masses = (self.inertia * self.shaken).sum(axis=1)
+        return modes_of(squares, floors.transpose(2, 0, 1), (self.inertia @ shapes).T, masses)
 
-    @cached_property
-    def rest(self) -> np.ndarray:
-        """The displacements under weight and prestress."""
-        load = self.on_dofs([(0.0, -node.weight) for node in self.model.nodes])
-        load -= self.tendons.rows.T @ np.array([t.prestress for t in self.model.tendons])
-        closed = np.ones(len(self.model.stops))
-        for _ in range(2 * len(closed) + 1):
-            stiffness = self.members.matrix() + self.springs.matrix() + self.stops.matrix(closed)
-            # Least squares leaves at zero what nothing holds yet: floors that float in their gaps.
-            displacement = np.linalg.lstsq(stiffness, load, rcond=1e-12)[0]
-            pressed = (self.stops.rows @ displacement > -1e-12).astype(float)
-            if np.array_equal(pressed, closed) and np.allclose(
-                stiffness @ displacement, load, atol=1e-6 * np.abs(load).max()
-            ):
-                return displacement
-            closed = pressed
-        raise InputError("The model does not stand under its own weight and prestress.")
+    def floor_masses(self, axis: int = 0) -> np.ndarray:
+        """The mass that each floor stands for: that nearer to its level than to any other."""
+        model = self.model
+        ends = np.array([model.nodes[model.floors[i]].coordinates for i in (0, -1)])
+        vertical = int(np.argmax(np.delete(np.eye(len(ends.T)), model.directions, 0).sum(axis=0)))
+        places = [model.nodes[node].coordinates[vertical] for node, _ in self.equations]
+        levels = [model.nodes[node].coordinates[vertical] for node in model.floors[1:]]
+        rows = self.rows[self.floor_rows[axis]].toarray()
+        nearest = abs(np.subtract.outer(places, levels)).argmin(axis=1)
+        nearest = np.where(rows.any(axis=0), abs(rows).argmax(axis=0), nearest)
+        return np.bincount(nearest, self.inertia[axis] * self.shaken[axis], len(levels))
 
-    def _bars(self, bars: tuple[Bar, ...]) -> Springs:
-        links: list[Link] = []
-        for bar in bars:
-            (run, rise), length = self.model.span(bar), self.model.length(bar)
-            links.append((bar.start, bar.end, (run / length, rise / length)))
-        return self._springs(links, [self.model.axial_stiffness(bar) for bar in bars])
+    def signals(self, recorders: Recorders) -> list[list[Term]]:
+        """The terms of each recorded quantity, in SI."""
+        model, (force, length) = self.model, self.model.units
+        heights = np.array(model.storey_heights) / length
+        signals = [[Term("deformation", r, 1 / heights.sum()) for r in on] for on in self.sway_rows]
+        for sways in self.sway_rows:
+            signals += ([Term("deformation", *pair)] for pair in zip(sways, 1 / heights, strict=True))
+        signals += ([Term("acceleration", row, length)] for row in self.floor_rows.ravel())
+        for shaken in self.shaken:
+            reach = self.rows @ shaken * self.volumes * force
+            reach[abs(reach) < 1e-9 * abs(self.rows) @ shaken * self.volumes * force] = 0.0
+            signals.append(
+                [
+                    term
+                    for part, start in self.start.items()
+                    for index in np.flatnonzero(reach[start : start + len(part.rows)])
+                    for term in self._force(Channel(part, index), reach[start + index])
+                ]
+            )
+        signals += (self._deformation(self.channels[tag][0], length) for tag in recorders.bases)
+        signals += (self._force(self.channels[tag][0], force) for tag in recorders.tendons)
+        chosen = [
+            (self.channels[tag][model.elements[tag].components.index(part)], part.rotational)
+            for tag, part in recorders.channels
+        ]
+        signals += (self._force(c, force * length if turns else force) for c, turns in chosen)
+        signals += (self._deformation(c, 1.0 if turns else length) for c, turns in chosen)
+        for channel in (self.channels[tag][0] for tag in recorders.yielding):
+            size = channel.length * (channel.yield_strain or 1.0)
+            signals.append(self._deformation(channel, 1 / size))
+        return signals
 
-    def _springs(self, links: list[Link], stiffness: list[float]) -> Springs:
-        rows = np.zeros((len(links), *self.free.shape))
-        for row, (start, end, direction) in zip(rows, links, strict=True):
-            if start is not None:
-                row[start] -= direction
-            if end is not None:
-                row[end] += direction
-        return Springs(rows[:, self.free], np.array(stiffness, dtype=float))
+    def _deformation(self, channel: Channel, factor: float) -> list[Term]:
+        row = channel.index if channel.port else self.start[channel.resistance] + channel.index
+        return [Term("deformation", row, factor * channel.length, channel.port)]
+
+    def _force(self, channel: Channel, factor: float) -> list[Term]:
+        part, start, size = channel.resistance, self.start[channel.resistance], factor * channel.area
+        terms = [Term("one", 0, factor * channel.offset)] if channel.offset else []
+        if port := channel.port or part.port:
+            fields = ("force",) if part.viscosity is None else ("force", "damping")
+            return terms + [Term(field, channel.index, size, port) for field in fields]
+        for field, matrix in (("deformation", part.stiffness), ("rate", part.viscosity)):
+            factors = () if matrix is None else matrix[channel.index]
+            terms += (Term(field, start + i, size * k) for i, k in enumerate(factors) if k)
+        return terms
+
+    @property
+    def gravity(self) -> float:
+        """g, in the model's units."""
+        return G / self.model.units.length
+
+
+def _stacked(blocks: Sequence[tuple[np.ndarray, Sequence[int]]], width: int) -> Any:
+    """A sparse matrix of dense blocks, one under another, each in its own columns."""
+    values = np.concatenate([block.ravel() for block, _ in blocks])
+    columns = [column for block, places in blocks for column in list(places) * len(block)]
+    ends = np.cumsum([0, *(len(places) for block, places in blocks for _ in range(len(block)))])
+    return sparse.csr_array((values, columns, ends), (len(ends) - 1, width))

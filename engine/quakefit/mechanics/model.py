@@ -1,146 +1,148 @@
-"""A planar, pin-jointed structure as plain data, in SI. Both solvers read this and nothing else.
+"""A structure as plain data, in 2D or 3D. Every solver reads this and nothing else."""
 
-x is horizontal and is the direction of shaking; y points up. Elements name nodes by their
-position in `Model.nodes`.
-"""
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dataclasses import dataclass
+from quakefit.base.errors import InputError
+from quakefit.base.units import G
 
-from quakefit.mechanics.springs import Bilinear
+if TYPE_CHECKING:
+    from quakefit.mechanics.elements.element import Element
 
-
-@dataclass(frozen=True)
-class Node:
-    x: float
-    y: float
-    mass: float = 0.0
-    weight: float = 0.0  # acts downward, before the shaking starts
-    free: tuple[bool, bool] = (True, True)
+Command = tuple[Any, ...]  # an OpenSeesPy function's name, and its arguments
 
 
-@dataclass(frozen=True)
-class Bar:
-    """A steel bar that carries axial force alone."""
+class Units(NamedTuple):
+    """The model's units of force and length, in N and m. Time is in seconds."""
 
-    start: int
-    end: int
-    area: float
-    modulus: float
-    yield_stress: float
-    hardening: float  # stiffness after yield, as a share of the elastic one
+    force: float = 1.0
+    length: float = 1.0
 
 
-@dataclass(frozen=True)
-class Member(Bar):
-    """A bilinear truss with kinematic hardening, equally strong in tension and compression."""
+class Node(NamedTuple):
+    """`mass` and `fixed` have a value for each degree of freedom: translations, then rotations."""
+
+    coordinates: tuple[float, ...]
+    mass: tuple[float, ...]
+    fixed: tuple[bool, ...]
 
 
-@dataclass(frozen=True)
-class Tendon(Bar):
-    """A tension-only post-tensioning (PT) bar, which loses prestress when it yields."""
-
-    prestress: float  # the force at rest, after the frame has shortened under it
-
-
-@dataclass(frozen=True)
-class Stop:
-    """A no-tension spring that resists a node's movement into the ground along `direction`."""
+class Constraint(NamedTuple):
+    """One degree of freedom, counted from 0, as a sum of others: (node, dof, coefficient)."""
 
     node: int
-    direction: tuple[float, float]
-    stiffness: float
-    engaged: float  # the share of its stiffness that counts in periods: half, for one of a pair
+    dof: int
+    terms: tuple[tuple[int, int, float], ...]
 
 
-@dataclass(frozen=True)
-class Bearing:
-    """Contact with Coulomb friction between a floor and a column. Bearings come in opposed pairs.
+class Rayleigh(NamedTuple):
+    """Factors on the mass, and on the initial, current and last committed stiffness."""
 
-    The floor pushes the column along x in `direction` (+1 or -1), once it has crossed `gap`. The
-    gap is measured at rest, as when shims are fitted after post-tensioning. Friction acts along y.
+    mass: float = 0.0
+    initial: float = 0.0
+    current: float = 0.0
+    committed: float = 0.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A structure, in its own `units`. Properties that say so, and all results, are in SI.
+
+    Attributes
+    ----------
+    nodes, elements
+        By tag.
+    floors
+        A node of the base, and then one of each floor. They give the drifts.
+    levels
+        The height of each of those nodes.
+    loads
+        Gravity, by node. It acts before the shaking starts, and stays.
+    damping, node_damping, element_damping
+        Rayleigh's for the whole, and for the nodes and elements that have their own.
+    modal_damping
+        A ratio for each of the first modes.
+    directions
+        The horizontal axes, counted from 0. A single record shakes the first.
+    commands
+        A script's calls as they were recorded, which OpenSees repeats.
+    unsupported
+        Why the native solver cannot run the model. Such parts are in `commands` alone.
+    responses
+        What the reader of a Python model needs to evaluate that model's own responses.
     """
 
-    floor: int
-    column: int
-    direction: int
-    gap: float
-    stiffness: float  # both across the contact and, until it slips, along it
-    friction: float
-
-
-@dataclass(frozen=True)
-class Spring:
-    """A hysteretic spring along x, such as a storey's. A `start` of None is the ground."""
-
-    start: int | None
-    end: int
-    law: Bilinear
-
-
-@dataclass(frozen=True)
-class Floor:
-    node: int
-    gravity_load: float  # what the gravity columns take from this floor; zero turns P-Δ off
-
-
-@dataclass(frozen=True)
-class Rayleigh:
-    """Damping coefficients. The stiffness part acts on members and springs alone: on a stop or a
-    bearing it would glue the contact shut."""
-
-    mass: float = 0.0
-    stiffness: float = 0.0
-
-
-@dataclass(frozen=True)
-class Model:
-    nodes: tuple[Node, ...]
-    floors: tuple[Floor, ...]  # from the lowest to the roof; the ground is at y = 0
-    members: tuple[Member, ...]
-    tendons: tuple[Tendon, ...] = ()
-    stops: tuple[Stop, ...] = ()
-    bearings: tuple[Bearing, ...] = ()
-    springs: tuple[Spring, ...] = ()
+    nodes: Mapping[int, Node]
+    elements: Mapping[int, "Element"]
+    floors: tuple[int, ...]
+    levels: tuple[float, ...]
+    constraints: tuple[Constraint, ...] = ()
+    loads: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
     damping: Rayleigh = Rayleigh()
+    node_damping: Mapping[int, float] = field(default_factory=dict)
+    element_damping: Mapping[int, Rayleigh] = field(default_factory=dict)
+    modal_damping: tuple[float, ...] = ()
+    directions: tuple[int, ...] = (0,)
+    units: Units = Units()
+    commands: tuple[Command, ...] = ()
+    unsupported: tuple[str, ...] = ()
+    responses: Any = None
+
+    def __post_init__(self) -> None:
+        if len(self.floors) < 2 or len(self.levels) != len(self.floors):
+            raise InputError("floors must list a node of the base, and then one of each floor.")
+        named = (node for element in self.elements.values() for node in element.nodes)
+        for node in sorted({*self.floors, *self.loads, *named} - self.nodes.keys()):
+            raise InputError(f"the model has no node {node}.")
+        if not all(height > 0 for height in self.storey_heights):
+            raise InputError("floors must be listed upwards, each above the last.")
+
+    def __repr__(self) -> str:
+        return (
+            f"<Model: {self.dimensions}D, {len(self.storey_heights)} storeys, "
+            f"{len(self.nodes)} nodes, {len(self.elements)} elements>"
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash that changes whenever a response could."""
+        derived = ("nodes", "elements", "constraints", "unsupported") if self.scripted else ()
+        content = [getattr(self, f.name) for f in fields(self) if f.name not in derived]
+        return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
+
+    @property
+    def scripted(self) -> bool:
+        """Whether it was recorded from a user's OpenSees script."""
+        return bool(self.commands)
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.nodes[self.floors[0]].coordinates)
 
     @property
     def floor_heights(self) -> list[float]:
-        return [self.nodes[floor.node].y for floor in self.floors]
+        """Above the base, in m."""
+        return [(level - self.levels[0]) * self.units.length for level in self.levels[1:]]
 
     @property
     def storey_heights(self) -> list[float]:
-        levels = self.floor_heights
-        return [top - bottom for bottom, top in zip([0.0, *levels], levels, strict=False)]
+        """In m."""
+        return [(top - bottom) * self.units.length for bottom, top in pairwise(self.levels)]
 
     @property
-    def leaning_stiffness(self) -> list[float]:
-        """Each storey's P-Δ stiffness, -P/h."""
-        return [
-            -sum(floor.gravity_load for floor in self.floors[storey:]) / height
-            for storey, height in enumerate(self.storey_heights)
-        ]
-
-    @property
-    def base_stops(self) -> list[int]:
-        """The stops that a column lifts off."""
-        return [index for index, stop in enumerate(self.stops) if stop.direction[1] < 0]
-
-    def span(self, bar: Bar) -> tuple[float, float]:
-        start, end = self.nodes[bar.start], self.nodes[bar.end]
-        return end.x - start.x, end.y - start.y
-
-    def length(self, bar: Bar) -> float:
-        run, rise = self.span(bar)
-        return float((run**2 + rise**2) ** 0.5)
-
-    def axial_stiffness(self, bar: Bar) -> float:
-        return bar.modulus * bar.area / self.length(bar)
-
-    def yield_elongation(self, bar: Bar) -> float:
-        return bar.yield_stress / bar.modulus * self.length(bar)
-
-    @property
-    def yield_deformations(self) -> list[float]:
-        """Of the members, and then of the springs."""
-        springs = (spring.law.yield_deformation for spring in self.springs)
-        return [*map(self.yield_elongation, self.members), *springs]
+    def weight(self) -> float:
+        """That of the mass which the first direction shakes, in N."""
+        axis = self.directions[0]
+        mass = sum(node.mass[axis] for node in self.nodes.values() if not node.fixed[axis])
+        mass += sum(element.mass(self) for element in self.elements.values())
+        return mass * self.units.force / self.units.length * G

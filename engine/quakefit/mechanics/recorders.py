@@ -1,0 +1,151 @@
+"""What a solver reads as it steps, and the named responses that come of it."""
+
+from itertools import accumulate
+
+import numpy as np
+
+from quakefit.base.errors import InputError
+from quakefit.mechanics.analysis import (
+    BLOCK,
+    COLLAPSED,
+    FAILED,
+    FINISHED,
+    HISTORY_STEP,
+    Analysis,
+    Response,
+)
+from quakefit.mechanics.elements.element import Component
+from quakefit.mechanics.model import Model
+
+_AXES = ("_x", "_y")  # the first and the second horizontal direction
+_BY_DIRECTION = ("roof_drift", "storey_drift", "floor_acceleration", "base_shear")
+
+
+class Recorders:
+    """Where each quantity sits in the vector that a solver samples. All are in SI.
+
+    The first four groups have one part for each of the model's directions. Drifts are measured
+    from the state under gravity, and floor accelerations are absolute. Base shear is the sum of
+    the elements' forces on the supports, without Rayleigh damping, and has the sign of the drift.
+
+    Attributes
+    ----------
+    channels
+        The tag and component of each recorded element force and deformation.
+    bases, tendons, yielding
+        The tags of the elements behind `uplift`, `pt_force` and `ductility`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        analysis: Analysis,
+        channels: list[tuple[int, Component]] | None = None,
+    ) -> None:
+        self.analysis, self.directions = analysis, len(model.directions)
+        self.storeys = len(model.storey_heights)
+        self.channels = _channels(model, analysis) if channels is None else channels
+        elements = {} if model.scripted else model.elements
+        self.bases, self.tendons, self.yielding = (
+            [tag for tag, element in elements.items() if element.recorded == group]
+            for group in ("uplift", "pt_force", "ductility")
+        )
+        sizes = [self.directions * size for size in (1, self.storeys, self.storeys, 1)]
+        lists = self.bases, self.tendons, self.channels, self.channels, self.yielding
+        sizes += map(len, lists)
+        ends = list(accumulate(sizes))
+        (
+            self.roof_drift,
+            self.storey_drift,
+            self.floor_acceleration,
+            self.base_shear,
+            self.uplift,  # never below zero
+            self.pt_force,
+            self.element_force,
+            self.element_deformation,
+            self.ductility,  # a member's or a spring's deformation over that at yield
+        ) = (slice(end - size, end) for size, end in zip(sizes, ends, strict=True))
+        self.count = ends[-1]
+        self.drifts = self.storey_drift.stop
+        self.in_history = self.ductility.start
+
+    def response(
+        self,
+        end_time: float,
+        peak: np.ndarray,
+        residual: np.ndarray | None,
+        samples: np.ndarray | None = None,
+        failure: str = "",
+    ) -> Response:
+        """A case that has ended.
+
+        Parameters
+        ----------
+        peak
+            The largest magnitude of each quantity so far.
+        residual
+            The level of each drift, or None if the case stopped early.
+        samples
+            [time, quantity], `HISTORY_STEP` apart from t = 0.
+        failure
+            Why the solver stopped. It is a collapse all the same if a drift shows one.
+        """
+        if not np.isfinite(peak).all():
+            return Response(FAILED, end_time, message=failure or "The response overflowed.")
+        exceeded = peak[self.storey_drift].max() > self.analysis.collapse_drift
+        status = COLLAPSED if exceeded else FAILED if failure else FINISHED
+        peaks = self.peaks(peak, residual if status == FINISHED else None)
+        histories = {}
+        if samples is not None and self.analysis.histories:
+            histories = self.histories(samples[: int(end_time / HISTORY_STEP + 1e-6) + 1])
+        return Response(status, end_time, peaks, histories, failure if status == FAILED else "")
+
+    def collapsed(self, peak: np.ndarray) -> bool:
+        return bool(peak[self.storey_drift].max() > self.analysis.collapse_drift)
+
+    def peaks(self, peak: np.ndarray, residual: np.ndarray | None) -> dict[str, np.ndarray | float]:
+        """A 3D model has each by direction too. The plain name is then the larger of the two."""
+        sized = {f"peak_{name}": self._by_direction(peak, name) for name in _BY_DIRECTION}
+        for name in _BY_DIRECTION[:2] if residual is not None else ():
+            sized[f"residual_{name}"] = abs(self._by_direction(residual, name))
+        peaks = {name: values.max(axis=0) for name, values in sized.items()}
+        for place, axis in enumerate(_AXES if self.directions > 1 else ()):
+            peaks |= {name + axis: values[place] for name, values in sized.items()}
+        for name, present in (("uplift", self.bases), ("pt_force", self.tendons)):
+            if present:
+                peaks[f"peak_{name}"] = peak[getattr(self, name)].max()
+        if self.yielding:
+            peaks["peak_member_ductility"] = peak[self.ductility].max()
+            peaks["yielded_members"] = float(np.count_nonzero(peak[self.ductility] > 1))
+        for name in ("element_force", "element_deformation") if self.channels else ():
+            peaks[f"peak_{name}"] = peak[getattr(self, name)]
+        return peaks
+
+    def histories(self, samples: np.ndarray) -> dict[str, np.ndarray]:
+        """From samples [time, quantity]. A 3D model's names end in their direction."""
+        histories = {}
+        for name in _BY_DIRECTION:
+            values = self._by_direction(samples.T, name)
+            for place, axis in enumerate(_AXES if self.directions > 1 else ("",)):
+                histories[name + axis] = values[place].T
+        for name, present in (("uplift", self.bases), ("pt_force", self.tendons)):
+            if present:
+                histories[name] = samples[:, getattr(self, name)].max(axis=1)
+        for name in ("element_force", "element_deformation") if self.channels else ():
+            histories[name] = samples[:, getattr(self, name)]
+        return histories
+
+    def _by_direction(self, values: np.ndarray, name: str) -> np.ndarray:
+        by_storey = (self.storeys,) if name in ("storey_drift", "floor_acceleration") else ()
+        return values[getattr(self, name)].reshape(self.directions, *by_storey, *values.shape[1:])
+
+
+def seconds(blocks: int) -> float:
+    return round(int(blocks) * BLOCK, 6)
+
+
+def _channels(model: Model, analysis: Analysis) -> list[tuple[int, Component]]:
+    for tag in analysis.elements:
+        if tag not in model.elements:
+            raise InputError(f"elements: the model has no element {tag} whose forces can be read.")
+    return [(tag, part) for tag in analysis.elements for part in model.elements[tag].components]
