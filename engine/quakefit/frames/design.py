@@ -99,8 +99,8 @@ def design_frame(frame: Frame) -> Design:
     for attempt in range(100):
         model = frame_model(frame, sections, pt.area, pt.prestress, Rayleigh(), p_delta=False)
         assembly = Assembly(model)
-        periods = assembly.modes[0][: frame.storeys]
-        weight = sum(joint.weight for joint in model.nodes)
+        periods = 2 * np.pi / np.sqrt(assembly.linearised[0][: frame.storeys])
+        weight = -sum(load for _, load in model.loads.values())
         lateral = lateral_forces(frame, float(periods[0]))
         # After some passes sizes may only grow, which ends any flipping between two of them.
         settling = attempt >= _FREE_PASSES
@@ -195,26 +195,31 @@ def _member_demands(
     model = assembly.model
     windward = [node(level, LEFT) for level in range(1, frame.storeys + 1)]
     # On a pin and a roller the frame is statically determinate, so equilibrium gives the forces.
-    supports = assembly.dofs[[node(0, RIGHT), node(0, RIGHT), node(0, LEFT)], [0, 1, 1]]
-    equations = np.setdiff1d(np.arange(len(assembly.mass)), [*supports, *assembly.floor_dofs])
+    supports = {(node(0, RIGHT), 0), (node(0, RIGHT), 1), (node(0, LEFT), 1)}
+    floor_dofs = [assembly.equations[floor, 0] for floor in model.floors[1:]]
+    joints = [dof for dof in assembly.equations if dof not in supports and dof[0] not in model.floors]
+    members = sum(len(group.ends) for group in frame.groups)
+    lengths = [assembly.channels[tag][0].length for tag in range(1, members + 1)]
+    directions = assembly.rows.toarray()[:members].T * lengths
+    equilibrium = directions[[assembly.equations[dof] for dof in joints]]
 
     def member_forces(loads: np.ndarray) -> np.ndarray:
-        equilibrium = assembly.members.rows.T[equations]
-        return np.linalg.solve(equilibrium, assembly.on_dofs(loads)[equations])
+        return np.linalg.solve(equilibrium, [loads[dof] for dof in joints])
 
-    rocking = np.array([(0.0, -joint.weight) for joint in model.nodes])
+    rocking = np.array([model.loads.get(tag, (0.0, 0.0)) for tag in range(len(model.nodes))])
     rocking[node(frame.storeys, MIDDLE), 1] -= pt.yield_force
     moment = _rocking_moment(frame, _eta(frame, lateral), -rocking[:, 1].sum())
     rocking[windward] += np.outer(
         lateral.forces * moment / lateral.overturning, [1, -frame.friction]
     )
 
-    periods, mode_shapes = assembly.modes
+    frequencies, mode_shapes = assembly.linearised
+    periods = 2 * np.pi / np.sqrt(frequencies)
     spectrum = DesignSpectrum(frame.building.sds, frame.building.sd1)(periods[: frame.storeys])
-    squares = np.zeros(len(model.members))
+    squares = np.zeros(members)
     for mode in range(1, frame.storeys):
-        inertia = assembly.mass * mode_shapes[:, mode]
-        forces = spectrum[mode] * (inertia @ assembly.shaken) * inertia[assembly.floor_dofs]
+        inertia = assembly.mass @ mode_shapes[:, mode]
+        forces = spectrum[mode] * (inertia @ assembly.shaken[0]) * inertia[floor_dofs]
         loads = np.zeros_like(rocking)
         loads[windward] = np.outer(forces, [1, -frame.friction])
         squares += member_forces(loads) ** 2

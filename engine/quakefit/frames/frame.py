@@ -12,7 +12,9 @@ import numpy as np
 
 from quakefit.base.units import FOOT, INCH, KIP, KSI, G
 from quakefit.frames.shapes import STEEL_MODULUS, Shape
-from quakefit.mechanics.model import Bearing, Floor, Member, Model, Node, Rayleigh, Stop, Tendon
+from quakefit.mechanics.elements import Element, FrictionBearing, Gap, Tendon, Truss, leaning_columns, numbered
+from quakefit.mechanics.materials import Steel01
+from quakefit.mechanics.model import Model, Rayleigh, planar_node
 
 PT_YIELD_STRESS = 120 * KSI
 STEEL_DENSITY = 7850.0
@@ -88,7 +90,7 @@ class Frame:
 
 
 def node(level: int, line: int) -> int:
-    """The index of a node. At level 0 the middle node is the PT anchor."""
+    """The tag of a node. At level 0 the middle node is the PT anchor."""
     return 4 * level + line - (level > 0)
 
 
@@ -100,51 +102,46 @@ def frame_model(
     damping: Rayleigh,
     p_delta: bool,
 ) -> Model:
-    """The model of a frame with one section for each of its groups."""
+    """The model of a frame with one section for each of its groups.
+
+    Its elements are numbered from 1: the members group by group, and then the PT bars.
+    """
     roof, levels = frame.storeys, range(1, frame.storeys + 1)
     weight = np.zeros(node(roof, GRAVITY_LINE) + 1)
-    members = []
+    steel = Steel01(float(frame.fy), STEEL_MODULUS, _HARDENING)
+    elements: list[Element] = []
     for group, shape in zip(frame.groups, sections, strict=True):
         for ends in group.ends:
             weight[list(ends)] += shape.weight * group.length / 2
-            members.append(Member(*ends, shape.area, STEEL_MODULUS, frame.fy, _HARDENING))
+            elements.append(Truss(ends, shape.area, steel, damped=True))
     weight[node(roof, MIDDLE)] += STEEL_DENSITY * G * pt_area * frame.height / 2
 
-    nodes = []
-    for level, y in enumerate([0.0, *frame.floor_heights.tolist()]):
+    nodes, heights = {}, (0.0, *frame.floor_heights.tolist())
+    for level, y in enumerate(heights):
         for line in (LEFT, MIDDLE, RIGHT):
-            own, free = float(weight[node(level, line)]), (level, line) != (0, MIDDLE)
-            nodes.append(Node(line * frame.bay / 2, y, own / G, own, (free, free)))
+            tag, fixed = node(level, line), "xy" if (level, line) == (0, MIDDLE) else ""
+            nodes[tag] = planar_node(line * frame.bay / 2, y, weight[tag] / G, fixed)
         if level:
-            mass = float(frame.floor_weights[level - 1]) / G
-            nodes.append(Node(-frame.bay / 2, y, mass, free=(True, False)))
+            mass = frame.floor_weights[level - 1] / G
+            nodes[node(level, GRAVITY_LINE)] = planar_node(-frame.bay / 2, y, mass, "y")
 
     sides = ((LEFT, 1), (RIGHT, -1))
     anchors = node(0, MIDDLE), node(roof, MIDDLE)
-    return Model(
-        nodes=tuple(nodes),
-        floors=tuple(
-            Floor(node(level, GRAVITY_LINE), float(load) * p_delta)
-            for level, load in zip(levels, frame.floor_weights, strict=True)
-        ),
-        members=tuple(members),
-        tendons=(Tendon(*anchors, pt_area, STEEL_MODULUS, PT_YIELD_STRESS, _HARDENING, prestress),),
-        stops=tuple(
-            Stop(node(0, side), direction, _BASE_STIFFNESS, engaged)
-            for side, inward in sides
-            for direction, engaged in (((0.0, -1.0), 1.0), ((-float(inward), 0.0), 0.5))
-        ),
-        bearings=tuple(
-            Bearing(
-                node(level, GRAVITY_LINE),
-                node(level, side),
-                inward,
-                _BEARING_GAP,
-                _BEARING_STIFFNESS,
-                frame.friction,
-            )
-            for level in levels
-            for side, inward in sides
-        ),
-        damping=damping,
+    floors = (anchors[0], *(node(level, GRAVITY_LINE) for level in levels))
+    pt_steel = STEEL_MODULUS, PT_YIELD_STRESS, _HARDENING
+    elements.append(Tendon.of_steel(anchors, pt_area, *pt_steel, prestress))
+    elements += (
+        Gap((node(0, side),), direction, _BASE_STIFFNESS, engaged)
+        for side, inward in sides
+        for direction, engaged in (((0.0, -1.0), 1.0), ((-float(inward), 0.0), 0.5))
     )
+    contact = _BEARING_GAP, _BEARING_STIFFNESS, frame.friction
+    elements += (
+        FrictionBearing((floors[level], node(level, side)), inward, *contact)
+        for level in levels
+        for side, inward in sides
+    )
+    if p_delta:
+        elements += leaning_columns(floors, heights, frame.floor_weights.tolist())
+    loads = {tag: (0.0, -load) for tag, load in enumerate(weight.tolist()) if load}
+    return Model(nodes, numbered(elements), floors, heights, loads=loads, damping=damping)

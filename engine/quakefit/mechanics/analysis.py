@@ -28,6 +28,15 @@ def components(motion: Motion) -> tuple[Record, ...]:
     return (motion,) if isinstance(motion, Record) else tuple(motion)
 
 
+def check_motions(model: Model, motions: Sequence[Motion]) -> None:
+    for motion in motions:
+        if not 0 < len(components(motion)) <= len(model.directions):
+            raise InputError(
+                f"A {model.dimensions}D model cannot take {len(components(motion))} components "
+                "of ground motion at once."
+            )
+
+
 @dataclass(frozen=True)
 class Analysis:
     """The settings of a response-history analysis.
@@ -49,6 +58,8 @@ class Analysis:
         The longest step of Newmark's method, in s. A record's own step shortens it.
     elements
         The tags of elements whose forces and deformations are recorded.
+    time_limit, echo
+        The seconds after which a case in OpenSees is stopped, and whether its output is shown.
     """
 
     collapse_drift: float = 0.10
@@ -58,6 +69,8 @@ class Analysis:
     solver: str = "auto"
     step: float | None = None
     elements: tuple[int, ...] = ()
+    time_limit: float | None = None
+    echo: bool = False
 
     def __post_init__(self) -> None:
         if self.solver not in SOLVERS:

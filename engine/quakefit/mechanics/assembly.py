@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.sparse.linalg import splu
 
-from quakefit.base.units import G
 from quakefit.mechanics.analysis import Modes, modes_of
 from quakefit.mechanics.constraints import resolved
 from quakefit.mechanics.elements.element import Channel, Port, Resistance, Site
@@ -187,7 +187,7 @@ class Assembly:
         shift = 1e-6
         shifted = stiffness + shift * self.mass
         shifted = shifted + sparse.diags_array((shifted.diagonal() == 0).astype(float))
-        moved = sparse.linalg.splu(sparse.csc_array(shifted)).solve(forces)
+        moved = splu(sparse.csc_array(shifted)).solve(forces)
         inverses, mixes = linalg.eigh(root.T @ moved[massive])
         order = np.argsort(-abs(inverses))
         order = order[abs(inverses[order]) > 1e-13 * abs(inverses).max()]
@@ -256,11 +256,6 @@ class Assembly:
             factors = () if matrix is None else matrix[channel.index]
             terms += (Term(field, start + i, size * k) for i, k in enumerate(factors) if k)
         return terms
-
-    @property
-    def gravity(self) -> float:
-        """g, in the model's units."""
-        return G / self.model.units.length
 
 
 def _stacked(blocks: Sequence[tuple[np.ndarray, Sequence[int]]], width: int) -> Any:

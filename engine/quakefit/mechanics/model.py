@@ -31,6 +31,11 @@ class Node(NamedTuple):
     fixed: tuple[bool, ...]
 
 
+def planar_node(x: float, y: float, mass: float = 0.0, fixed: str = "") -> Node:
+    """A pin joint in the x-y plane. `fixed` is "x", "y" or "xy"."""
+    return Node((float(x), float(y)), (float(mass),) * 2, ("x" in fixed, "y" in fixed))
+
+
 class Constraint(NamedTuple):
     """One degree of freedom, counted from 0, as a sum of others: (node, dof, coefficient)."""
 
@@ -74,6 +79,8 @@ class Model:
         Why the native solver cannot run the model. Such parts are in `commands` alone.
     responses
         What the reader of a Python model needs to evaluate that model's own responses.
+    remarks
+        What its user should know of how it was read.
     """
 
     nodes: Mapping[int, Node]
@@ -91,6 +98,7 @@ class Model:
     commands: tuple[Command, ...] = ()
     unsupported: tuple[str, ...] = ()
     responses: Any = None
+    remarks: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.floors) < 2 or len(self.levels) != len(self.floors):
@@ -116,7 +124,9 @@ class Model:
     @cached_property
     def digest(self) -> str:
         """A hash that changes whenever a response could."""
-        derived = ("nodes", "elements", "constraints", "unsupported") if self.scripted else ()
+        derived = ["remarks"]
+        if self.scripted:
+            derived += "nodes", "elements", "constraints", "unsupported"
         content = [getattr(self, f.name) for f in fields(self) if f.name not in derived]
         return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
 

@@ -135,6 +135,11 @@ class Recorders:
             histories[name] = samples[:, getattr(self, name)]
         return histories
 
+    def names(self) -> tuple[list[str], list[str]]:
+        """Those of a finished case's peaks, and of its histories."""
+        blank = np.zeros(self.count)
+        return list(self.peaks(blank, blank)), list(self.histories(blank[None]))
+
     def _by_direction(self, values: np.ndarray, name: str) -> np.ndarray:
         by_storey = (self.storeys,) if name in ("storey_drift", "floor_acceleration") else ()
         return values[getattr(self, name)].reshape(self.directions, *by_storey, *values.shape[1:])

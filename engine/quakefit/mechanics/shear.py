@@ -5,24 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from quakefit.base.units import G
-from quakefit.mechanics.model import Floor, Model, Node, Spring
-from quakefit.mechanics.springs import Bilinear
+from quakefit.mechanics.elements import Element, ShearSpring, leaning_columns, numbered
+from quakefit.mechanics.materials import Material
+from quakefit.mechanics.model import Model, planar_node
 
 
 def shear_model(
-    heights: Sequence[float], weights: Sequence[float], laws: Sequence[Bilinear], p_delta: bool
+    heights: Sequence[float], weights: Sequence[float], laws: Sequence[Material], p_delta: bool
 ) -> Model:
-    """Each has a value for each storey, or for the floor above it. The model has no damping."""
-    levels = np.cumsum(heights).tolist()
-    return Model(
-        nodes=tuple(
-            Node(0.0, level, weight / G, free=(True, False))
-            for level, weight in zip(levels, weights, strict=True)
-        ),
-        floors=tuple(Floor(index, weight * p_delta) for index, weight in enumerate(weights)),
-        members=(),
-        springs=tuple(Spring(i - 1 if i else None, i, law) for i, law in enumerate(laws)),
-    )
+    """Each has a value for each storey, or for the floor above it. The model has no damping.
+
+    The ground is node 0, and each floor and each storey's spring has its storey's number.
+    """
+    levels = (0.0, *np.cumsum(heights).tolist())
+    floors = tuple(range(len(levels)))
+    nodes = {0: planar_node(0.0, 0.0, fixed="xy")}
+    nodes |= {i: planar_node(0.0, levels[i], weights[i - 1] / G, "y") for i in floors[1:]}
+    elements: list[Element] = [ShearSpring((i, i + 1), law) for i, law in enumerate(laws)]
+    if p_delta:
+        elements += leaning_columns(floors, levels, list(weights))
+    return Model(nodes, numbered(elements), floors, levels)
 
 
 def proportioned(

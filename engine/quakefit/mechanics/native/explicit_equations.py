@@ -1,261 +1,259 @@
-"""A model's equations for the native solver: one central-difference step, and the gauges.
+"""A model's equations for the explicit method: one central-difference step, and the recorders.
 
-The state holds changes from rest, built up from each step's increments. Rest is then an exact
-equilibrium, and a stiff spring's force never comes from the difference of two large
-displacements. That is what lets float32 do the work of float64 at twice the speed.
+Every deformation is built up from each step's increments, so a stiff spring's force never comes
+from the difference of two large displacements. That is what lets float32 do the work of float64,
+at twice the speed.
 """
 
-import math
-from collections import Counter
-from collections.abc import Callable
-from functools import partial, reduce
+from collections import Counter, defaultdict
+from functools import reduce
 from operator import add
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from quakefit.base.compiled.lanes import Lanes, Program
+from quakefit.base.compiled.tracing import leaves, refilled, traced
 from quakefit.base.errors import InputError
-from quakefit.mechanics.analysis import Gauges
-from quakefit.mechanics.assembly import Assembly, Springs
-from quakefit.mechanics.lanes import Lanes, Program
+from quakefit.mechanics.assembly import Assembly, Term
+from quakefit.mechanics.elements.element import Memory, Port, Resistance
+from quakefit.mechanics.recorders import Recorders
 
-_MARGIN = 0.97
-_STEPS_IN_PERIOD = 80  # a stiff oscillator would be stable at steps too long to be accurate
-# How a spring deforms: a sum of coefficient · (increment of one dof - that of another, if any).
-Link = list[tuple[float, list[int]]]
+# How a row deforms: a sum of coefficient · (increment of one dof - that of another, if any).
+Link = tuple[tuple[float, tuple[int, ...]], ...]
 
 
-def stable_step(assembly: Assembly) -> float:
-    """The longest step at which M - C·dt/2 - K·dt²/4 is positive, with every contact stuck shut."""
-    members = assembly.per_mass(assembly.members.matrix() + assembly.springs.matrix())
-    others = (assembly.tendons, assembly.stops, assembly.contacts, assembly.slips)
-    stiffness = sum((assembly.per_mass(springs.matrix()) for springs in others), members)
-    damping = assembly.model.damping.stiffness * members
-    # With s = 2/dt the limit is the largest root of s² - C·s - K. From above, each Rayleigh
-    # quotient's own root closes in on it.
-    rate = math.inf
+class Rest(NamedTuple):
+    """The state under weight and prestress."""
+
+    deformation: np.ndarray  # [row]
+    force: np.ndarray  # [row]
+    states: dict[Port, list[Any]]  # the arguments that follow the port in its function's call
+
+
+def _laws(assembly: Assembly) -> dict[Port, tuple[Any, ...]]:
+    return {call[1]: call for site in assembly.sites.values() for call in site.calls}
+
+
+def at_rest(assembly: Assembly) -> Rest:
+    """By Newton's method, with the laws run as the plain Python that they are."""
+    laws, rows, states = _laws(assembly), assembly.rows.toarray(), {}
+    moving = rows * np.array([[not p.fitted] for p in assembly.resistances for _ in p.rows])
+    displacement = np.zeros(rows.shape[1])
+    force, stiffness = np.zeros(len(rows)), np.zeros(len(rows))
     for _ in range(20):
-        shape = np.linalg.eigh(damping + stiffness / min(rate, 1e4))[1][:, -1]
-        half = shape @ damping @ shape / 2
-        previous, rate = rate, half + math.sqrt(half**2 + shape @ stiffness @ shape)
-        if abs(rate - previous) < 1e-4 * rate:
-            break
-    return _MARGIN * 2 / rate
+        deformation = moving @ displacement
+        for part, start in assembly.start.items():
+            span = slice(start, start + len(part.rows))
+            if not part.port:
+                stiffness[span] = part.stiffness.diagonal()
+                force[span] = stiffness[span] * deformation[span]
+                continue
+            function, _, *arguments = laws[part.port]
+            states[part.port] = [a.start.copy() if isinstance(a, Memory) else a for a in arguments]
+            here = deformation[span].tolist()
+            port = SimpleNamespace(deformation=here, step=here, rate=[0.0] * len(here))
+            function(port, *states[part.port])
+            force[span], stiffness[span] = port.force, [k[i] for i, k in enumerate(port.tangent)]
+        unbalance = assembly.load - rows.T @ (force * assembly.volumes)
+        if abs(unbalance).max() <= 1e-5 * assembly.tolerance[0]:
+            return Rest(deformation, force, states)
+        tangent = moving.T @ (moving * (stiffness * assembly.volumes)[:, None])
+        # Least squares leaves at zero what nothing holds yet: floors that float in their gaps.
+        displacement += np.linalg.lstsq(tangent, unbalance, rcond=1e-12)[0]
+    raise InputError("The model does not stand under its own weight and prestress.")
 
 
-def _accurate_step(assembly: Assembly) -> float:
-    return assembly.modes[0][0] / _STEPS_IN_PERIOD if assembly.model.springs else math.inf
-
-
-class _Element(NamedTuple):
-    """`law` takes the step's deformation along each link, and gives the force along each."""
-
-    links: list[Link]
-    law: Callable[..., list[Lanes]]
-
-    @property
-    def dofs(self) -> list[int]:
-        return [dof for link in self.links for _, dofs in link for dof in dofs]
-
-
-class System:
+class Equations:
     """Two programs on one state. `step` runs `steps` times in a tick, and then `reading` once.
 
-    Their inputs are the ground's acceleration at the start and the end of the tick. The state's
-    first rows are the increments of displacement.
+    They share the ground's acceleration at the start and the end of the tick. The state's first
+    rows are the increments of displacement.
     """
 
-    def __init__(self, assembly: Assembly, tick: float, histories: bool) -> None:
-        model = assembly.model
-        if not (assembly.mass > 0).all():
-            raise InputError("The native solver is explicit, so every free node needs a mass.")
-        self._assembly, self._model = assembly, model
-        longest = min(stable_step(assembly), _accurate_step(assembly))
-        self.steps = math.ceil(tick / longest)
-        self._dt = tick / self.steps
-        self._stretch_at_rest = assembly.members.rows @ assembly.rest
-        self._closure_at_rest = assembly.stops.rows @ assembly.rest
+    def __init__(self, assembly: Assembly, recorders: Recorders, tick: float, steps: int) -> None:
+        self._assembly, self._recorders, self._rest = assembly, recorders, at_rest(assembly)
+        self._laws, self._damping = _laws(assembly), assembly.damping_blocks()
+        self.steps, self._dt = steps, tick / steps
+        self._signals = assembly.signals(recorders)
+        self._starts = {part.port: start for part, start in assembly.start.items() if part.port}
+        self._links = list(map(self._link, range(assembly.rows.shape[0])))
+        self._wanted = {self._key(term) for terms in self._signals for term in terms}
 
-        gauges = Gauges(model)
-        self.rows = len(assembly.mass)
-        self._phase, self.roof_sum = self._reserve(2)  # the share of the tick that has passed
-        self._sway, self._floor_gain = (self._reserve(len(model.floors)) for _ in range(2))
-        self._stretch, self._elastic = (self._reserve(len(model.members)) for _ in range(2))
-        self._pull, self._lost, self._tension = (
-            self._reserve(len(model.tendons)) for _ in range(3)
-        )
-        self._closure = self._reserve(len(model.stops))
-        self._approach, self._friction = (self._reserve(len(model.bearings)) for _ in range(2))
-        self._slide = self._reserve(len(model.springs))
-        self._memory = [self._reserve(spring.law.rows) for spring in model.springs]
-        self.peaks = self._reserve(gauges.count)
-        self.readings = self._reserve(gauges.in_history * histories)
-
+        self.rest = [0.0] * len(assembly.equations)  # the value of each row of the state
+        self._kept: dict[Any, int] = {}  # the rows that the reading needs, by `_key`
+        self._totals: dict[Any, Lanes] = {}
+        self._phase = self._reserve(0.0)  # the share of the tick that has passed
         self.step, self.reading = Program(), Program()
         self._write_step()
+        self.at_rest = [sum(map(self._at_rest, terms)) for terms in self._signals]
+        for place in range(recorders.count)[recorders.uplift]:
+            self.at_rest[place] = max(self.at_rest[place], 0.0)
+        self.sums = [self._reserve(0.0) for _ in range(recorders.drifts)]
+        self.peaks = [self._reserve(abs(value)) for value in self.at_rest]
+        kept = recorders.in_history if recorders.analysis.histories else 0
+        self.readings = range(len(self.rest), len(self.rest) + kept)
+        self.rest += [0.0] * kept
         self._write_reading()
 
-    def readings_at_rest(self) -> np.ndarray:
-        model, gauges = self._model, Gauges(self._model)
-        values = np.zeros(gauges.count)
-        values[gauges.uplift] = (-self._closure_at_rest[model.base_stops]).clip(0)
-        values[gauges.pt_force] = [bar.prestress for bar in model.tendons]
-        return values[: len(self.readings)]
+    def _reserve(self, value: float) -> int:
+        self.rest.append(value)
+        return len(self.rest) - 1
 
-    def _reserve(self, count: int) -> range:
-        self.rows += count
-        return range(self.rows - count, self.rows)
+    def _link(self, row: int) -> Link:
+        matrix, by_size = self._assembly.rows, defaultdict(list)
+        span = slice(*matrix.indptr[row : row + 2])
+        # The dof that lengthens a spring comes first, so mirror images need no change of sign.
+        entries = zip(matrix.data[span].tolist(), matrix.indices[span].tolist(), strict=True)
+        for factor, dof in sorted(entries, key=lambda entry: (entry[0] < 0, entry[1])):
+            by_size[-self._assembly.shaken[0, dof], abs(factor)].append((factor, dof))
+        return tuple(
+            (pair[0][0], tuple(dof for _, dof in pair)) for _, pair in sorted(by_size.items())
+        )
+
+    def _row(self, term: Term) -> int:
+        return term.row + (self._starts[term.port] if term.port else 0)
+
+    def _key(self, term: Term) -> Any:
+        """Rows that deform alike, as a storey's spring and its drift do, share one total."""
+        row = self._row(term)
+        if term.field == "deformation":
+            return self._links[row], self._rest.deformation[row]
+        return term.field, self._links[row][0][1][0] if term.field == "acceleration" else row
+
+    def _at_rest(self, term: Term) -> float:
+        values = {"deformation": self._rest.deformation, "force": self._rest.force}
+        return term.factor * values[term.field][self._row(term)] if term.field in values else 0.0
 
     def _write_step(self) -> None:
         """Apply the last increments to the elements, and find the next from their forces."""
         assembly, state = self._assembly, self.step
-        half_damping = self._model.damping.mass * self._dt / 2
+        half_damping = assembly.model.damping.mass * self._dt / 2
         retention = (1 - half_damping) / (1 + half_damping)
         scale = self._dt**2 / (1 + half_damping)
-        phase = self._grow(self._phase, state.number(1 / self.steps))
-        ground = (state.input(0) + (state.input(1) - state.input(0)) * phase) * scale
-        gain_rows = dict(zip(assembly.floor_dofs.tolist(), self._floor_gain, strict=True))
+        state[self._phase] = phase = state[self._phase] + 1 / self.steps
+        ground = (state.shared(0) + (state.shared(1) - state.shared(0)) * phase) * scale
+        mass = assembly.mass.diagonal()
+
+        def dofs(part: Resistance) -> list[int]:
+            links = self._links[assembly.start[part] :][: len(part.rows)]
+            return [dof for link in links for _, pair in link for dof in pair]
 
         # Working through the structure, and closing each dof as soon as its last force is in,
         # keeps the open sums few enough for the processor's registers.
-        elements = sorted(self._elements(), key=lambda element: min(element.dofs, default=0))
-        waiting = Counter(dof for element in elements for dof in element.dofs)
+        touched = {part: dofs(part) for part in assembly.resistances}
+        waiting = Counter(dof for found in touched.values() for dof in found)
         resisting: dict[int, Lanes] = {}
 
         def close(dof: int) -> None:
             last = state[dof]
             new = last * retention
+            if assembly.load[dof]:
+                new += assembly.load[dof] * scale / mass[dof]
             if dof in resisting:
-                new -= resisting[dof] * (scale / assembly.mass[dof])
-            if assembly.shaken[dof]:
+                new -= resisting[dof] * (scale / mass[dof])
+            if assembly.shaken[0, dof]:
                 new -= ground
-            if dof in gain_rows:
-                state[gain_rows[dof]] = new - last
+            self._keep(("acceleration", dof), new - last, 0.0)
             state[dof] = new
 
-        for element in elements:
-            forces = element.law(*map(self._deformation, element.links))
-            for link, force in zip(element.links, forces, strict=False):
-                for coefficient, dofs in link:
-                    share = _times(force, coefficient)
-                    for dof, signed in zip(dofs, (share, -share), strict=False):
-                        resisting[dof] = resisting[dof] + signed if dof in resisting else signed
-            for dof in element.dofs:
+        for part in sorted(touched, key=lambda part: min(touched[part], default=0)):
+            for row, force in enumerate(self._forces(part), assembly.start[part]):
+                for coefficient, pair in self._links[row]:
+                    for dof, sign in zip(pair, (1, -1), strict=False):
+                        # A product for each end: each then fuses with its own sum.
+                        share = _times(force, sign * coefficient * part.volume)
+                        resisting[dof] = resisting[dof] + share if dof in resisting else share
+            for dof in touched[part]:
                 waiting[dof] -= 1
                 if not waiting[dof]:
                     close(dof)
 
-    def _elements(self) -> list[_Element]:
-        assembly = self._assembly
-        kinds: list[tuple[Callable[..., list[Lanes]], list[Springs]]] = [
-            (self._storey, [assembly.storeys]),
-            (self._member, [assembly.members]),
-            (self._spring, [assembly.springs]),
-            (self._tendon, [assembly.tendons]),
-            (self._stop, [assembly.stops]),
-            (self._bearing, [assembly.contacts, assembly.slips]),
-        ]
-        return [
-            _Element([self._link(springs.rows[index]) for springs in sets], partial(law, index))
-            for law, sets in kinds
-            for index in range(len(sets[0].rows))
-        ]
+    def _keep(self, key: Any, value: Lanes, rest: float) -> None:
+        if key in self._wanted:
+            self._kept[key] = row = self._reserve(rest)
+            self.step[row] = value
 
-    def _link(self, row: np.ndarray) -> Link:
-        # The dof that lengthens the spring comes first, so mirror images need no change of sign.
-        dofs = sorted(row.nonzero()[0].tolist(), key=lambda dof: row[dof] < 0)
-        axes = ([dof for dof in dofs if self._assembly.shaken[dof] == x] for x in (1, 0))
-        return [(float(row[along[0]]), along) for along in axes if along]
-
-    def _deformation(self, link: Link) -> Lanes:
+    def _increment(self, row: int, factor: float = 1.0) -> Lanes:
         state = self.step
         parts = [
-            _times(state[first] - state[rest[0]] if rest else state[first], coefficient)
-            for coefficient, (first, *rest) in link
+            _times(state[first] - state[rest[0]] if rest else state[first], coefficient * factor)
+            for coefficient, (first, *rest) in self._links[row]
         ]
         return reduce(add, parts) if parts else state.number(0.0)
 
-    def _grow(self, row: int, increment: Lanes) -> Lanes:
-        self.step[row] = total = increment + self.step[row]
-        return total
+    def _forces(self, part: Resistance) -> list[Lanes]:
+        state, start = self.step, self._assembly.start[part]
+        rows = range(start, start + len(part.rows))
+        steps = [self._increment(row) for row in rows]
 
-    def _storey(self, index: int, increment: Lanes) -> list[Lanes]:
-        sway = self._grow(self._sway[index], increment)
-        stiffness = self._assembly.storeys.stiffness[index]
-        return [sway * stiffness] if stiffness else []
+        def again(row: int, factor: float = 1.0) -> Lanes:
+            """A lone product is cheaper to repeat, since it then fuses with a sum."""
+            if len(self._links[row]) == 1:
+                return self._increment(row, factor)
+            return _times(steps[row - start], factor)
 
-    def _member(self, index: int, increment: Lanes) -> list[Lanes]:
-        """Kinematic hardening, as a linear spring beside an elastic-perfectly-plastic one."""
-        model, state, bar = self._model, self.step, self._model.members[index]
-        stiffness, limit = self._assembly.members.stiffness[index], model.yield_elongation(bar)
-        rest, row = self._stretch_at_rest[index], self._elastic[index]
-        stretch = self._grow(self._stretch[index], increment)
-        state[row] = elastic = (
-            (increment + state[row]).at_least(-limit - rest).at_most(limit - rest)
-        )
-        return [
-            increment * (stiffness * model.damping.stiffness / self._dt)
-            + stretch * (stiffness * bar.hardening)
-            + elastic * (stiffness * (1 - bar.hardening))
+        keys = [self._key(Term("deformation", row, 1.0)) for row in rows]
+        fresh = {}
+        for row, key in zip(rows, keys, strict=True):
+            if key not in self._totals:
+                fresh[key] = self._reserve(self._rest.deformation[row])
+                self._totals[key] = again(row) + state[fresh[key]]
+        totals, mark = [self._totals[key] for key in keys], len(state.operations)
+        if part.port:
+            forces = self._run(part.port, totals, steps)
+        else:
+            stiffness = part.stiffness.diagonal()
+            forces = [total * k for total, k in zip(totals, stiffness, strict=True) if k]
+        used = {place for operation in state.operations[mark:] for place in operation[1:]}
+        for key, row in fresh.items():
+            if key in self._wanted or self._totals[key].place in used:
+                state[row], self._kept[key] = self._totals[key], row
+            else:
+                del self._totals[key]
+        for row, force in zip(rows, forces, strict=False):
+            self._keep(("force", row), force, self._rest.force[row])
+        if part in self._damping:
+            viscosity = self._damping[part].diagonal() / self._dt
+            forces = [again(r, c) + f for r, c, f in zip(rows, viscosity, forces, strict=True)]
+        return forces
+
+    def _run(self, port: Port, totals: list[Lanes], steps: list[Lanes]) -> list[Lanes]:
+        state, arguments = self.step, self._rest.states[port]
+        memories = [a for a in arguments if isinstance(a, SimpleNamespace)]
+        rows = [self._reserve(value) for value in leaves(memories)]
+        loaded = map(state.__getitem__, rows)
+        arguments = [
+            refilled(a, loaded.__next__) if isinstance(a, SimpleNamespace) else a for a in arguments
         ]
-
-    def _spring(self, index: int, increment: Lanes) -> list[Lanes]:
-        law, total = self._model.springs[index].law, self._grow(self._slide[index], increment)
-        force = law.force(total, increment, self._memory[index])
-        return [force + increment * (law.stiffness * self._model.damping.stiffness / self._dt)]
-
-    def _tendon(self, index: int, increment: Lanes) -> list[Lanes]:
-        state, bar = self.step, self._model.tendons[index]
-        stiffness = self._assembly.tendons.stiffness[index]
-        reserve = (bar.area * bar.yield_stress - bar.prestress) / stiffness
-        pull = self._grow(self._pull[index], increment)
-        lost = ((pull - reserve) * (1 - bar.hardening)).at_least(state[self._lost[index]])
-        state[self._lost[index]] = lost
-        state[self._tension[index]] = force = ((pull - lost) * stiffness).at_least(-bar.prestress)
-        return [force]
-
-    def _stop(self, index: int, increment: Lanes) -> list[Lanes]:
-        stiffness = self._model.stops[index].stiffness
-        pressure = stiffness * self._closure_at_rest[index]  # negative if it is open at rest
-        closure = self._grow(self._closure[index], increment)
-        return [(closure * stiffness + min(pressure, 0.0)).at_least(-max(pressure, 0.0))]
-
-    def _bearing(self, index: int, approach: Lanes, slip: Lanes) -> list[Lanes]:
-        state, bearing, row = self.step, self._model.bearings[index], self._friction[index]
-        stiffness = state.number(bearing.stiffness)
-        overlap = self._grow(self._approach[index], approach) - bearing.gap
-        normal = overlap.at_least(0.0) * stiffness
-        limit = normal * bearing.friction
-        state[row] = friction = (slip * stiffness + state[row]).at_most(limit).at_least(-limit)
-        return [normal, friction]
+        view = SimpleNamespace(deformation=totals, step=steps, rate=[0.0] * len(steps))
+        traced(state, self._laws[port][0], view, *arguments)
+        kept = leaves([a for a in arguments if isinstance(a, SimpleNamespace)])
+        for row, value in zip(rows, kept, strict=True):
+            state[row] = value
+        return list(view.force)
 
     def _write_reading(self) -> None:
-        """Read each gauge, in the order of `Gauges`, and keep its largest magnitude."""
-        model, state = self._model, self.reading
-        places = iter(range(len(self.peaks)))
+        """Read each quantity, in the order of `Recorders`, and keep its largest magnitude."""
+        state, recorders = self.reading, self._recorders
 
-        def note(value: Lanes) -> None:
-            place = next(places)
-            state[self.peaks[place]] = abs(value).at_least(state[self.peaks[place]])
+        def read(term: Term) -> Lanes:
+            value = state[self._kept[self._key(term)]]
+            if term.field == "acceleration":
+                value = value * self._dt**-2 + state.shared(1)
+            return _times(value, term.factor)
+
+        state[self._phase] = 0.0
+        for place, terms in enumerate(self._signals):
+            value = reduce(add, map(read, terms)) if terms else state.number(0.0)
+            if place in range(recorders.count)[recorders.uplift]:
+                value = state.apply("larger", value, 0.0)
+            if place < len(self.sums):
+                state[self.sums[place]] = value + state[self.sums[place]]
+            state[self.peaks[place]] = state.apply("larger", abs(value), state[self.peaks[place]])
             if place < len(self.readings):
                 state[self.readings[place]] = value
-
-        roof = reduce(add, (state[row] for row in self._sway)) * (1 / model.floor_heights[-1])
-        state[self.roof_sum] = roof + state[self.roof_sum]
-        state[self._phase] = 0.0
-        note(roof)
-        for row, height in zip(self._sway, model.storey_heights, strict=True):
-            note(state[row] * (1 / height))
-        for row in self._floor_gain:
-            note(state[row] * self._dt**-2 + state.input(1))
-        for stop in model.base_stops:
-            note((-state[self._closure[stop]] - self._closure_at_rest[stop]).at_least(0.0))
-        for row, tendon in zip(self._tension, model.tendons, strict=True):
-            note(state[row] + tendon.prestress)
-        for row, rest, bar in zip(self._stretch, self._stretch_at_rest, model.members, strict=True):
-            note((state[row] + rest) * (1 / model.yield_elongation(bar)))
-        for row, spring in zip(self._slide, model.springs, strict=True):
-            note(state[row] * (1 / spring.law.yield_deformation))
 
 
 def _times(value: Lanes, coefficient: float) -> Lanes:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quakefit.mechanics.analysis import BLOCK, COLLAPSED, FAILED, FINISHED, Analysis, Response
+from quakefit.mechanics.analysis import BLOCK, COLLAPSED, FAILED, FINISHED, NO_CONVERGENCE, Analysis, Response
 from quakefit.mechanics.opensees.library import opensees
 from quakefit.mechanics.opensees.scripts import Script
-from quakefit.mechanics.opensees.stepping import ALGORITHMS, NO_CONVERGENCE, advance
+from quakefit.mechanics.opensees.stepping import ALGORITHMS, advance
 from quakefit.motions.record import Record
 
 _TAG = 1_987_654_321  # far from any of the user's
@@ -68,7 +68,7 @@ def shake(
     built.given.get("analysis", lambda: None)()
     ops.analysis("Transient")
 
-    steps = math.ceil(BLOCK / min(analysis.opensees_step, record.dt) - 1e-9)
+    steps = math.ceil(BLOCK / min(analysis.opensees_step or 0.005, record.dt) - 1e-9)
     times = np.arange(1, steps + 1) * (size := BLOCK / steps)
     ground = np.arange(record.npts + 1) * record.dt, np.append(record.acc, 0.0)
     rest = np.array([ops.nodeDisp(node, 1) for node in built.floors])
@@ -98,7 +98,8 @@ def shake(
         peaks = {n: np.maximum(abs(v).max(axis=0), peaks.get(n, 0.0)) for n, v in readings.items()}
         if peaks["peak_storey_drift"].max() > analysis.collapse_drift:
             return Response(COLLAPSED, round((block + 1) * BLOCK, 6))
-    residual = abs(analysis.residual_weights @ roofs[-analysis.tail_blocks :])
+    weights = np.hanning(analysis.tail_blocks + 2)[1:-1]
+    residual = abs(weights @ roofs[-analysis.tail_blocks :] / weights.sum())
     return Response(
         FINISHED, round(len(roofs) * BLOCK, 6), peaks | {"residual_roof_drift": residual}
     )

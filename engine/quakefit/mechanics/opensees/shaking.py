@@ -1,26 +1,15 @@
 """A response-history analysis in OpenSees, by Newmark's average acceleration method."""
 
-import math
-
 import numpy as np
 
-from quakefit.mechanics.analysis import (
-    BLOCK,
-    COLLAPSED,
-    FAILED,
-    FINISHED,
-    HISTORY_STEP,
-    Analysis,
-    Gauges,
-    Response,
-)
+from quakefit.mechanics.analysis import BLOCK, HISTORY_STEP, NO_CONVERGENCE, Analysis, Response
 from quakefit.mechanics.assembly import Assembly
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.opensees.domain import Domain
-from quakefit.mechanics.opensees.stepping import NO_CONVERGENCE, advance
+from quakefit.mechanics.opensees.stepping import advance
+from quakefit.mechanics.recorders import Recorders, seconds
+from quakefit.mechanics.residual import advance_tail, new_tail, residuals
 from quakefit.motions.record import Record
-
-_READING = 0.005  # seconds between readings of the gauges, unless the step is longer
 
 
 def start_shaking(model: Model, record: Record) -> Domain:
@@ -30,7 +19,7 @@ def start_shaking(model: Model, record: Record) -> Domain:
     ops, tag = domain.ops, domain.tag()
     ops.timeSeries("Path", tag, "-dt", record.dt, "-values", *record.acc.tolist(), 0.0)
     ops.pattern("UniformExcitation", tag, 1, "-accel", tag)
-    ops.rayleigh(model.damping.mass, 0.0, model.damping.stiffness, 0.0)
+    ops.rayleigh(model.damping.mass, 0.0, model.damping.initial, 0.0)
     domain.equations(symmetric=True)
     ops.integrator("Newmark", 0.5, 0.25)
     ops.analysis("Transient")
@@ -38,41 +27,34 @@ def start_shaking(model: Model, record: Record) -> Domain:
 
 
 def shake(model: Model, record: Record, analysis: Analysis) -> Response:
-    domain = start_shaking(model, record)
-    ops, reader = domain.ops, _Reader(domain, record)
-    gauges = reader.gauges
-    interval = _READING if analysis.opensees_step <= _READING else HISTORY_STEP
-    steps = math.ceil(interval / analysis.opensees_step - 1e-9)
+    domain, recorders = start_shaking(model, record), Recorders(model, analysis)
+    ops, reader = domain.ops, _Reader(domain, record, recorders)
+    size = analysis.newmark_step(model, record, opensees=True)
+    per_sample = round(HISTORY_STEP / size)
+    steps = per_sample // 2 if per_sample % 2 == 0 else per_sample
+    period = reader.assembly.modes(*reader.assembly.linearised).period
+    window, extends = analysis.first_window(period), analysis.free_vibration is None
+    clock, sums = new_tail(analysis.shaking_blocks(record), window, extends, recorders.drifts)
 
-    size = interval / steps
-
-    reader.note(0.0)
-    blocks, status = [reader.take()], FINISHED
-    for block in range(analysis.blocks(record)):
-        for reading in range(1, round(BLOCK / interval) + 1):
-            end = block * BLOCK + reading * interval
+    blocks = [reader.read(0.0)[None]]
+    peak, residual, failure = abs(blocks[0][0]), None, ""
+    while residual is None and not failure and not recorders.collapsed(peak):
+        start, rows = seconds(len(blocks) - 1), []
+        for reading in range(1, round(BLOCK / size / steps) + 1):
+            end = start + reading * steps * size
             if ops.analyze(steps, size) != 0 and not _recover(domain, end, size):
-                time = float(ops.getTime())
-                return Response(FAILED, time, message=f"{NO_CONVERGENCE} at {time:.4f} s.")
-            reader.note(end)
-        blocks.append(reader.take())
-        if not np.isfinite(blocks[-1]).all():
-            return Response(FAILED, block * BLOCK, message="The response overflowed.")
-        if abs(blocks[-1][:, gauges.storey_drift]).max() > analysis.collapse_drift:
-            status = COLLAPSED
+                failure = f"{NO_CONVERGENCE} at {ops.getTime():.4f} s."
+                break
+            rows.append(reader.read(end))
+        blocks.append(np.reshape(rows, (-1, recorders.count)))
+        peak = np.maximum(peak, abs(blocks[-1]).max(axis=0, initial=0.0))
+        if not np.isfinite(peak).all():
             break
-
-    readings, peaks = np.concatenate(blocks), {}
-    if status == FINISHED:
-        tail = [block[:, gauges.roof_drift].mean() for block in blocks[-analysis.tail_blocks :]]
-        peaks = gauges.peaks(abs(readings).max(axis=0), float(analysis.residual_weights @ tail))
-    kept = readings[:: round(HISTORY_STEP / interval)].astype(np.float32)
-    return Response(
-        status,
-        round((len(blocks) - 1) * BLOCK, 6),
-        peaks,
-        gauges.histories(kept) if analysis.histories else {},
-    )
+        if not failure and advance_tail(clock, sums, blocks[-1].mean(axis=0), peak):
+            residual = residuals(sums)
+    samples = np.concatenate(blocks)[:: per_sample // steps][: analysis.history_samples(record)]
+    time = float(ops.getTime()) if failure else seconds(len(blocks) - 1)
+    return recorders.response(time, peak, residual, samples.astype(np.float32), failure)
 
 
 def _recover(domain: Domain, end: float, size: float) -> bool:
@@ -83,34 +65,30 @@ def _recover(domain: Domain, end: float, size: float) -> bool:
 
 
 class _Reader:
-    """Notes OpenSees' state as it steps, and turns a run of notes into rows of `Gauges`."""
+    """Reads OpenSees' state as a row of `Recorders`."""
 
-    def __init__(self, domain: Domain, record: Record) -> None:
-        self._domain = domain
-        self._times = np.arange(record.npts + 1) * record.dt
-        self._ground = np.append(record.acc, 0.0)
-        self._assembly = Assembly(domain.model)
-        self._yield = np.array(domain.model.yield_deformations)
-        self._notes: list[tuple[float, list[list[float]], list[float], list[float]]] = []
-        self.gauges = Gauges(domain.model)
+    def __init__(self, domain: Domain, record: Record, recorders: Recorders) -> None:
+        self._domain, self._recorders, model = domain, recorders, domain.model
+        self._ground = np.arange(record.npts + 1) * record.dt, np.append(record.acc, 0.0)
+        self.assembly = assembly = Assembly(model)
+        self._free = ~np.array([node.fixed for node in model.nodes.values()])
+        starts = {part.port: start for part, start in assembly.start.items() if part.port}
+        terms = np.zeros((recorders.count, assembly.rows.shape[0]))
+        for row, signal in zip(terms, assembly.signals(recorders), strict=True):
+            for term in signal:
+                if term.field == "deformation":
+                    row[term.row + starts.get(term.port, 0)] += term.factor
+        self._from_displacements = terms @ assembly.rows
+        self._supports = [tag for tag in domain.ops.getFixedNodes() if 1 in domain.ops.getFixedDOFs(tag)]
 
-    def note(self, time: float) -> None:
-        domain = self._domain
-        accelerations = [domain.ops.nodeAccel(floor.node, 1) for floor in domain.model.floors]
-        self._notes.append((time, domain.displacements(), accelerations, domain.tendon_forces()))
-
-    def take(self) -> np.ndarray:
-        times, by_node, relative, forces = map(np.array, zip(*self._notes, strict=True))
-        self._notes.clear()
-        assembly, model, gauges = self._assembly, self._domain.model, self.gauges
-        moved = by_node[:, assembly.free]
-        ground = np.interp(times, self._times, self._ground)
-        rows = np.empty((len(times), gauges.count))
-        rows[:, gauges.roof_drift] = moved @ assembly.roof.rows.T / model.floor_heights[-1]
-        rows[:, gauges.storey_drift] = moved @ assembly.storeys.rows.T / model.storey_heights
-        rows[:, gauges.floor_acceleration] = relative + ground[:, None] * (times > 0)[:, None]
-        rows[:, gauges.uplift] = (-moved @ assembly.stops.rows[model.base_stops].T).clip(0)
-        rows[:, gauges.pt_force] = forces
-        yielding = np.vstack([assembly.members.rows, assembly.springs.rows])
-        rows[:, gauges.ductility] = moved @ yielding.T / self._yield
-        return rows
+    def read(self, time: float) -> np.ndarray:
+        domain, recorders, ops = self._domain, self._recorders, self._domain.ops
+        row = self._from_displacements @ np.array(domain.displacements())[self._free]
+        ground = np.interp(time, *self._ground) if time else 0.0
+        floors = domain.model.floors[1:]
+        row[recorders.floor_acceleration] = [ops.nodeAccel(n, 1) + ground for n in floors]
+        ops.reactions()
+        row[recorders.base_shear] = -sum(ops.nodeReaction(tag, 1) for tag in self._supports)
+        row[recorders.uplift] = row[recorders.uplift].clip(0)
+        row[recorders.pt_force] = domain.tendon_forces()
+        return row

@@ -64,7 +64,7 @@ def version() -> str:
 
 def analyse(
     model: Model | scripted.Scripted,
-    record: Record,
+    record: Any,
     analysis: Analysis,
     watch: Watch = UNWATCHED,
     script: Script | None = None,
@@ -117,9 +117,9 @@ def pushover(
     Floor forces keep the proportions of `pattern`. Gives `roof_drift`, `base_shear` (N),
     `overturning_moment` (N·m), `uplift` (m) and `pt_force` (N) at each step.
     """
-    if len(pattern) != len(model.floors) or not 0 < sum(pattern) < np.inf:
+    if len(pattern) != len(model.floors) - 1 or not 0 < sum(pattern) < np.inf:
         raise InputError(
-            f"pattern needs {len(model.floors)} forces, one for each floor, with a positive sum."
+            f"pattern needs {len(model.floors) - 1} forces, one for each floor, with a positive sum."
         )
     if not all(abs(drift) < 1 for drift in drifts):
         raise InputError(f"drifts are ratios, such as 0.02 for 2%, not {list(drifts)}.")

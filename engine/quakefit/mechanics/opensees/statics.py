@@ -18,7 +18,7 @@ _MOST_RELEASES = 20
 
 
 def periods(model: Model) -> np.ndarray:
-    return Domain(model).periods(len(model.floors))
+    return Domain(model, linearised=True).periods(len(model.floors) - 1)
 
 
 def push(
@@ -27,11 +27,11 @@ def push(
     """Push the roof to each of `drifts` in turn, with floor forces in proportion to `pattern`."""
     domain = Domain(model)
     domain.settle(implex=False)
-    ops, roof, height = domain.ops, model.floors[-1].node, model.floor_heights[-1]
+    ops, roof, height = domain.ops, model.floors[-1], model.floor_heights[-1]
     shares = np.array(pattern) / sum(pattern)
     domain.pattern("Linear")
-    for floor, share in zip(model.floors, shares.tolist(), strict=True):
-        ops.load(floor.node, share * _REFERENCE_SHEAR, 0.0)
+    for floor, share in zip(model.floors[1:], shares.tolist(), strict=True):
+        ops.load(floor, share * _REFERENCE_SHEAR, 0.0)
     domain.equations()
     ops.integrator("DisplacementControl", roof, 1, increment * height)
     ops.analysis("Static")
@@ -56,7 +56,7 @@ def push(
 
     def reading() -> list[float]:
         shear = ops.getTime() * _REFERENCE_SHEAR
-        lifted = [ops.nodeDisp(model.stops[stop].node, 2) for stop in model.base_stops]
+        lifted = [ops.nodeDisp(e.nodes[0], 2) for e in model.elements.values() if e.recorded == "uplift"]
         return [
             ops.nodeDisp(roof, 1) / height,
             shear,

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from quakefit.mechanics.opensees.library import opensees
 
-NO_CONVERGENCE = "No convergence"  # how the message of such a case starts
 # Tried in turn when a step does not converge. An analysis starts with the first.
 ALGORITHMS = (
     ("Newton",),
