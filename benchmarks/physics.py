@@ -21,7 +21,8 @@ def measure(design: Design) -> dict[str, float]:
     moments = rocking_moments(design, pushover(design, [0.045], False, INCREMENT))
     # The closed form leaves out the friction of a beam that stretches until both its bearings bind.
     model = design.model(p_delta=False)
-    loose = replace(model, bearings=tuple(replace(b, gap=10 * b.gap) for b in model.bearings))
+    wider = {t: replace(e, gap=10 * e.gap) for t, e in model.elements.items() if hasattr(e, "gap")}
+    loose = replace(model, elements={**model.elements, **wider})
     curve = opensees.pushover(loose, design.lateral.forces.tolist(), [0.045], INCREMENT)
     unbound = rocking_moments(design, curve).pt_yield
     found = {

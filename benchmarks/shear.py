@@ -4,33 +4,44 @@ python benchmarks/shear.py
 """
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from quakefit.campaigns.written_models import damped
 from quakefit.mechanics.analysis import BLOCK, Analysis
+from quakefit.mechanics.materials import Hysteretic, Material, SelfCentering, Steel01
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.opensees import solver as opensees
 from quakefit.mechanics.shear import proportioned, shear_model
-from quakefit.mechanics.springs import Bilinear, Flag, PeakOriented
 from quakefit.motions.suites import load_suite
 from solvers import bare_run
 
-LAWS = {Bilinear: (0.03,), Flag: (0.03, 0.5), PeakOriented: (0.03, 6.0, 16.0, 0.2, 0.3)}
 STEPS = (0.02, 0.01, 0.005, 0.0025, 0.00125)
 TIMED = 12
 
 
-def building(law: type) -> Model:
+def bilinear(stiffness: float, strength: float) -> Material:
+    return Steel01(strength, stiffness, 0.03)
+
+
+def flag(stiffness: float, strength: float) -> Material:
+    return SelfCentering(stiffness, 0.03 * stiffness, strength, 0.5, ideal=True)
+
+
+def peak_oriented(stiffness: float, strength: float) -> Material:
+    backbone = strength * np.array([1, 1 / stiffness, 1.15, 6 / stiffness, 0.2, 16 / stiffness])
+    return Hysteretic(tuple(backbone.tolist()), tuple((-backbone).tolist()), unloading=0.3)
+
+
+def building(law: Callable) -> Model:
     heights, weights = [3.2] * 5, [2.5e6] * 5
-    laws = [
-        law(*own, *LAWS[law]) for own in zip(*proportioned(heights, weights, 0.8, 0.2), strict=True)
-    ]
+    laws = [law(*sizes) for sizes in zip(*proportioned(heights, weights, 0.8, 0.2), strict=True)]
     return damped(shear_model(heights, weights, laws, p_delta=True), 0.05)[0]
 
 
-def compare(law: type) -> None:
+def compare(law: Callable) -> None:
     from quakefit.mechanics import native
 
     model, records, analysis = building(law), load_suite("p695"), Analysis()
@@ -38,9 +49,11 @@ def compare(law: type) -> None:
     start = time.process_time()
     responses = native.analyse(model, records, analysis)
     ours = (time.process_time() - start) / sum(response.end_time for response in responses)
-    cases = [(r, own.peaks) for r, own in zip(records, responses, strict=True) if own.peaks][::4][
-        :TIMED
-    ]
+    cases = [
+        (r, own.peaks)
+        for r, own in zip(records, responses, strict=True)
+        if own.status == "finished"
+    ][::4][:TIMED]
     fine = [opensees.analyse(model, r, Analysis(opensees_step=0.00025)).peaks for r, _ in cases]
     pairs = [(own, other) for (_, own), other in zip(cases, fine, strict=True)]
     errors = {
@@ -69,5 +82,5 @@ def compare(law: type) -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        for law in LAWS:
+        for law in (bilinear, flag, peak_oriented):
             compare(law)

@@ -52,7 +52,7 @@ def bare_run(
     ops.algorithm(algorithm or ALGORITHMS[step])
     with tempfile.TemporaryDirectory() as folder:
         envelope = Path(folder) / "roof"
-        roof = ("-node", model.floors[-1].node, "-dof", 1, "disp")
+        roof = ("-node", model.floors[-1], "-dof", 1, "disp")
         ops.recorder("EnvelopeNode", "-file", str(envelope), *roof)
         start = time.process_time()
         if ops.analyze(round(duration / step), step) != 0:
@@ -80,7 +80,7 @@ def compare_speed(
     """
     from quakefit.mechanics import native  # here, so that the children need not import Numba
 
-    by_height = {len(model.floors): model for model in models}
+    by_height = {len(model.storey_heights): model for model in models}
     start = time.process_time()
     for model in by_height.values():
         native.analyse(model, records[:1], analysis)
@@ -94,16 +94,16 @@ def compare_speed(
         responses.append(native.analyse(model, records, analysis))
         own.append((time.process_time() - start) / len(records))
         if index in timed:
-            storeys, record = len(model.floors), records[timed[index]]
+            storeys, record = len(model.storey_heights), records[timed[index]]
             duration, peaks = analysis.blocks(record) * BLOCK, responses[-1][timed[index]].peaks
             for step in STEPS:
                 run = (model, record, duration, step, systems[storeys])
                 seconds, drift = opensees.in_child(bare_run, *run)[0]
                 rates[storeys, step].append(seconds / duration)
-                if peaks:
+                if "residual_roof_drift" in peaks:
                     errors[step].append(abs(drift / peaks["peak_roof_drift"] - 1))
 
-    heights = np.array([len(model.floors) for model in models])
+    heights = np.array([len(model.storey_heights) for model in models])
     shaken = np.array([np.mean([case.end_time for case in row]) for row in responses])
     theirs = [shaken * [np.mean(rates[storeys, step]) for storeys in heights] for step in STEPS]
     print(f"\nCPU for one analysis of {shaken.mean():.1f} s, the mean over {len(records)} motions")

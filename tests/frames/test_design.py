@@ -15,6 +15,7 @@ from quakefit.frames.frame import Building, Frame
 from quakefit.frames.shapes import lightest_shape, shapes
 from quakefit.frames.summary import design_summary
 from quakefit.mechanics.assembly import Assembly
+from quakefit.mechanics.native.explicit_equations import at_rest
 
 FRAME = Frame(4, 30 * FOOT, 50 * KSI, 0.45)
 
@@ -81,9 +82,10 @@ def test_any_design_meets_its_own_rules(storeys, bay, fy, friction):
     assert designed.weight == pytest.approx(steel)
 
     assembly = Assembly(designed.model())
-    assert assembly.modes[0][:storeys] == pytest.approx(designed.periods)
-    base = designed.model().base_stops
-    reactions = (assembly.stops.stiffness * (assembly.stops.rows @ assembly.rest))[base]
+    assert assembly.modes(*assembly.linearised).periods[:storeys] == pytest.approx(designed.periods)
+    bases = [tag for tag, part in assembly.model.elements.items() if part.recorded == "uplift"]
+    rows = [assembly.start[assembly.channels[tag][0].resistance] for tag in bases]
+    reactions = -at_rest(assembly).force[rows]
     assert reactions == pytest.approx([(pt.prestress + steel) / 2] * 2)
 
 
@@ -95,7 +97,7 @@ def test_stronger_steel_gives_a_lighter_and_softer_frame():
 
 def test_damping_is_two_per_cent_in_the_first_and_third_modes():
     damping, omega = design().model().damping, 2 * math.pi / design().periods[[0, 2]]
-    assert damping.mass / (2 * omega) + damping.stiffness * omega / 2 == pytest.approx([0.02] * 2)
+    assert damping.mass / (2 * omega) + damping.initial * omega / 2 == pytest.approx([0.02] * 2)
 
 
 @pytest.mark.parametrize(

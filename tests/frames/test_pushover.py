@@ -26,7 +26,8 @@ def test_a_wide_frame_is_stronger_than_the_closed_form_only_because_its_bearings
     bound = rocking_moments(wide, pushover(wide, [0.03], False, INCREMENT))
     assert bound.pt_yield > 1.03 * wide.pt_yield_moment
     model = wide.model(False)
-    loose = replace(model, bearings=tuple(replace(b, gap=10 * b.gap) for b in model.bearings))
+    wider = {t: replace(e, gap=10 * e.gap) for t, e in model.elements.items() if hasattr(e, "gap")}
+    loose = replace(model, elements={**model.elements, **wider})
     free = rocking_moments(wide, solver.pushover(loose, wide.lateral.forces, [0.03], INCREMENT))
     assert free.pt_yield == pytest.approx(wide.pt_yield_moment, rel=0.003)
 

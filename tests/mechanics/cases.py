@@ -2,6 +2,7 @@
 
 import importlib.util
 import math
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,7 +11,9 @@ import pytest
 from quakefit.base.units import FOOT, KSI, G
 from quakefit.frames.design import design_frame
 from quakefit.frames.frame import Frame
-from quakefit.mechanics.model import Floor, Member, Model, Node, Rayleigh
+from quakefit.mechanics.elements import Truss, leaning_columns, numbered
+from quakefit.mechanics.materials import Steel01
+from quakefit.mechanics.model import Model, Rayleigh, planar_node
 from quakefit.motions.record import Record
 from quakefit.motions.suites import load_suite
 
@@ -28,12 +31,20 @@ def design(storeys=4, bay=30, fy=50, friction=0.45):
 def oscillator(period=1.0, damping=0.0, strength=1e12, gravity_load=0.0):
     """One mass at `HEIGHT`, on a level bar of unit length and area."""
     omega = 2 * math.pi / period
-    return Model(
-        (Node(0, HEIGHT, free=(False, False)), Node(1, HEIGHT, MASS, free=(True, False))),
-        (Floor(1, gravity_load),),
-        (Member(0, 1, 1.0, MASS * omega**2, strength, 0.0),),
-        damping=Rayleigh(mass=2 * damping * omega),
-    )
+    nodes = {0: planar_node(0, HEIGHT, fixed="xy"), 1: planar_node(1, HEIGHT, MASS, "y")}
+    bar = Truss((0, 1), 1.0, Steel01(strength, MASS * omega**2, 0.0), damped=True)
+    elements = numbered([bar, *leaning_columns((0, 1), (0.0, HEIGHT), [gravity_load])])
+    return Model(nodes, elements, (0, 1), (0.0, HEIGHT), damping=Rayleigh(2 * damping * omega))
+
+
+def weakened(model, share):
+    """With members that yield along with the PT bars."""
+    members = {
+        tag: replace(bar, material=replace(bar.material, strength=share * bar.material.strength))
+        for tag, bar in model.elements.items()
+        if type(bar) is Truss
+    }
+    return replace(model, elements={**model.elements, **members})
 
 
 def steady(acceleration, seconds, dt=0.005):

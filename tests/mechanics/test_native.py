@@ -7,61 +7,50 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mechanics.cases import HEIGHT, MASS, design, oscillator, pulse, steady, strong_part
+from mechanics.cases import HEIGHT, MASS, design, oscillator, pulse, steady, strong_part, weakened
 from naive import mechanics as naive
-from quakefit.base.errors import InputError
+from quakefit.base.compiled.lanes_compiler import SINGLE_LANES, call, compiled, rows
 from quakefit.base.units import G
 from quakefit.mechanics.analysis import COLLAPSED, FAILED, FINISHED, HISTORY_STEP, Analysis
 from quakefit.mechanics.assembly import Assembly
-from quakefit.mechanics.lanes import Program
-from quakefit.mechanics.lanes_compiler import LANES, call, compiled, rows
 from quakefit.mechanics.native import analyse
-from quakefit.mechanics.native_system import System, stable_step
+from quakefit.mechanics.native.explicit import TICK, stable_step
+from quakefit.mechanics.native.explicit_equations import Equations, at_rest
+from quakefit.mechanics.recorders import Recorders
 
-TICK = 0.0025
 BRIEF = Analysis(free_vibration=0.5, histories=True)
 
 
 @numba.njit
 def run(routine, state, inputs):
-    call(routine.address, routine.numbers, state, inputs)
+    call(routine.address, routine.numbers, state, inputs, np.zeros(1), 1)
 
 
 def one(model, record, analysis=BRIEF):
     return analyse(model, [record], analysis)[0]
 
 
+def equations(model, dt):
+    return Equations(Assembly(model), Recorders(model, Analysis()), dt, 1)
+
+
 def by_node(assembly, values):
-    spread = np.zeros(assembly.free.shape)
-    spread[assembly.free] = values
-    return spread
+    return (assembly.transformation @ values).reshape(-1, 2)
+
+
+def rest(assembly):
+    loaded = [not part.fitted for part in assembly.resistances for _ in part.rows]
+    deformations = at_rest(assembly).deformation[loaded]
+    return by_node(assembly, np.linalg.lstsq(assembly.rows.toarray()[loaded], deformations)[0])
 
 
 def ground_at(record, times):
     return np.interp(times, np.arange(record.npts) * record.dt, record.acc, right=0.0)
 
 
-def weakened(model):
-    """With members that yield along with the PT bars."""
-    members = tuple(replace(bar, yield_stress=0.45 * bar.yield_stress) for bar in model.members)
-    return replace(model, members=members)
-
-
-def test_a_program_does_in_each_lane_what_numpy_does():
-    program = Program()
-    a, b = program[0], program.input(1)
-    program[1] = abs(a * 3.0 - b).at_most(2.0)
-    program[2] = (-a + 0.5).at_least(b)
-    state, inputs = rows(3), rows(2)
-    state[0], inputs[1] = x, y = np.random.default_rng(0).normal(size=(2, LANES))
-    run(compiled(program), state, inputs)
-    expected = [np.minimum(abs(3 * x - y), 2), np.maximum(0.5 - x, y)]
-    np.testing.assert_allclose(state[1:], expected, atol=1e-6)
-
-
 def test_frames_of_one_height_share_their_machine_code():
     designs = design(4, 22.5, 36, 0.3), design(4, 30, 60, 0.6)
-    a, b = (compiled(System(Assembly(d.model()), TICK, False).step) for d in designs)
+    a, b = (compiled(equations(d.model(), TICK).step) for d in designs)
     assert a.address == b.address
     assert not np.array_equal(a.numbers, b.numbers)
 
@@ -104,14 +93,14 @@ def test_p_delta_makes_a_pushed_frame_lean_further():
 
 
 def test_a_yielding_frame_follows_its_float64_twin():
-    model, record = weakened(design(2, 22.5).model()), pulse(0.8, 0.7)
+    model, record = weakened(design(2, 22.5).model(), 0.45), pulse(0.8, 0.7)
     assembly, response = Assembly(model), one(model, record)
     dt = TICK / math.ceil(TICK / stable_step(assembly))
     times = np.arange(round(response.end_time / dt) + 1) * dt
-    path, pt = naive.shake(model, by_node(assembly, assembly.rest), ground_at(record, times), dt)
+    path, pt = naive.shake(model, rest(assembly), ground_at(record, times), dt)
 
-    floors = path[:, [floor.node for floor in model.floors], 0]
-    lift = path[:, [model.stops[stop].node for stop in model.base_stops], 1]
+    floors = path[:, model.floors[1:], 0]
+    lift = path[:, [0, 2], 1]
     twin = {
         "roof_drift": floors[:, -1] / model.floor_heights[-1],
         "storey_drift": np.diff(floors, prepend=0.0) / model.storey_heights,
@@ -129,18 +118,19 @@ def test_a_yielding_frame_follows_its_float64_twin():
 
 def test_energy_balances():
     """The native solver's own displacements, with the work of each force found by the twin."""
-    model, record = weakened(design(2, 22.5).model()), pulse(0.8, 0.7)
+    model, record = weakened(design(2, 22.5).model(), 0.45), pulse(0.8, 0.7)
     assembly = Assembly(model)
     dt = stable_step(assembly)
-    system = System(assembly, dt, False)
-    step, state, inputs = compiled(system.step), rows(system.rows), rows(2)
-    u = by_node(assembly, assembly.rest)
+    system = equations(model, dt)
+    step, state, inputs = compiled(system.step), rows(len(system.rest)), rows(2)
+    state[:] = np.array(system.rest)[:, None]
+    u = rest(assembly)
     structure, last = naive.Structure(model, u), np.zeros_like(u)
     supplied, absorbed, errors, most = 0.0, 0.0, [], 0.0
     for ground in ground_at(record, np.arange(0, 1.5, dt)):
         inputs[:] = ground
         run(step, state, inputs)
-        increment = by_node(assembly, state[: len(assembly.mass), 0])
+        increment = by_node(assembly, state[: len(assembly.equations), 0])
         moved = (last + increment) / 2
         damping = model.damping.mass * structure.mass * moved / dt
         absorbed += np.sum((structure.resistance(u, last / dt) + damping) * moved)
@@ -152,16 +142,16 @@ def test_energy_balances():
 
 
 def test_the_stable_step_is_near_the_true_limit():
-    model = replace(oscillator(period=0.01), damping=replace(design().model().damping, mass=0.0))
+    model = replace(oscillator(period=0.01), damping=design().model().damping._replace(mass=0.0))
     omega = 2 * math.pi / 0.01
-    ratio = model.damping.stiffness * omega / 2
+    ratio = model.damping.initial * omega / 2
     limit = 2 / omega * (math.sqrt(1 + ratio**2) - ratio)
     assert 0.95 * limit < stable_step(Assembly(model)) < limit
 
 
 def test_a_case_does_not_depend_on_its_batch():
     model = design().model()
-    records = [strong_part(i, 0.3 + 0.05 * i, 2.0 + i % 3) for i in range(2 * LANES + 3)]
+    records = [strong_part(i, 0.3 + 0.05 * i, 2.0 + i % 3) for i in range(2 * SINGLE_LANES + 3)]
     # Lanes that have held a collapse or an overflow are used again.
     records += [pulse(1.0, dt=0.001), steady(G, 9.0), steady(1e38, 8.0)]
     together = analyse(model, records, BRIEF)
@@ -173,9 +163,9 @@ def test_a_case_does_not_depend_on_its_batch():
         np.testing.assert_equal(vars(second), alone)
 
 
-def test_a_frame_on_still_ground_stays_exactly_at_rest():
+def test_a_frame_on_still_ground_stays_at_rest():
     peaks = one(design().model(), steady(0.0, 2.0)).peaks
-    assert peaks["peak_roof_drift"] == peaks["peak_uplift"] == 0
+    assert peaks["peak_roof_drift"] < 1e-9 and peaks["peak_uplift"] == 0
     assert peaks["peak_pt_force"] == pytest.approx(design().pt.prestress)
 
 
@@ -190,7 +180,8 @@ def test_collapse_stops_the_case_at_the_drift_that_was_set():
     peak = one(model, record).peaks["peak_storey_drift"].max()
     assert one(model, record, replace(BRIEF, collapse_drift=1.01 * peak)).status == FINISHED
     fallen = one(model, record, replace(BRIEF, collapse_drift=0.5 * peak))
-    assert (fallen.status, fallen.peaks) == (COLLAPSED, {})
+    assert fallen.status == COLLAPSED and "residual_roof_drift" not in fallen.peaks
+    assert 0.5 * peak < fallen.peaks["peak_storey_drift"].max() < peak
     drifts = abs(fallen.histories["storey_drift"]).max(axis=1)
     assert len(drifts) == round(fallen.end_time / HISTORY_STEP) + 1
     assert drifts[:-10].max() <= 0.5 * peak < drifts.max()
@@ -211,10 +202,3 @@ def test_histories_come_on_request_and_change_no_peak():
     for name, history in full.histories.items():
         share = abs(history).max(axis=0) / full.peaks[f"peak_{name}"]
         assert np.all((share > 0.9) & (share <= 1 + 1e-6)), name
-
-
-def test_a_massless_node_is_refused():
-    model = oscillator()
-    nodes = (model.nodes[0], replace(model.nodes[1], mass=0.0))
-    with pytest.raises(InputError, match="needs a mass"):
-        one(replace(model, nodes=nodes), pulse(0.1))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from mechanics import children
-from mechanics.cases import design, needs_opensees, oscillator, pulse, steady, strong_part
+from mechanics.cases import design, needs_opensees, oscillator, pulse, steady, strong_part, weakened
 from quakefit.base.errors import InputError
 from quakefit.base.units import G
 from quakefit.mechanics import native
@@ -43,8 +43,7 @@ def test_the_solvers_agree_on_a_rocking_frame(frame, p_delta, motion):
 
 def test_the_solvers_agree_past_the_yield_of_bars_and_members():
     model, record = design().model(), pulse(1.0)
-    members = tuple(replace(bar, yield_stress=0.6 * bar.yield_stress) for bar in model.members)
-    model, analysis = replace(model, members=members), replace(BRIEF, free_vibration=2.0)
+    model, analysis = weakened(model, 0.6), replace(BRIEF, free_vibration=2.0)
     ours = native.analyse(model, [record], analysis)[0].peaks
     theirs = solver.analyse(model, record, analysis).peaks
     assert theirs["peak_pt_force"] > design().pt.yield_force
@@ -56,7 +55,7 @@ def test_the_solvers_agree_past_the_yield_of_bars_and_members():
 def test_both_solvers_see_a_collapse_at_the_same_time():
     model, record = design().model(), steady(G, 5.0)
     ours, theirs = native.analyse(model, [record], BRIEF)[0], solver.analyse(model, record, BRIEF)
-    assert (theirs.status, theirs.peaks) == (COLLAPSED, {})
+    assert theirs.status == COLLAPSED
     assert (ours.status, ours.end_time) == (COLLAPSED, theirs.end_time)
 
 
@@ -84,7 +83,7 @@ def test_other_algorithms_and_halved_steps_rescue_an_analysis():
 def test_no_convergence_is_a_failed_case():
     case = design().model(), pulse(0.4), BRIEF
     (response, sizes, _), _ = solver.in_child(children.shake_with_test, *case, 1e-30, 2)
-    assert (response.status, response.peaks) == (FAILED, {})
+    assert response.status == FAILED and "residual_roof_drift" not in response.peaks
     assert "No convergence" in response.message
     assert min(sizes) == pytest.approx(0.001 / 256)
 

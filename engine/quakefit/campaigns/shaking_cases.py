@@ -15,6 +15,7 @@ from quakefit.store.variables import HISTORIES
 
 # Enough to keep the native solver's lanes full, and few enough that a kill costs a second or two.
 _RECORDS_IN_TASK = 256
+_NOT_STORED = {"base_shear", "residual_storey_drift"}
 
 
 class Shared(NamedTuple):
@@ -73,7 +74,7 @@ def _columns(responses: Sequence[Response]) -> dict[str, np.ndarray]:
         for name in ("end_time", "message", "status")
     }
     numbers = [response.peaks | response.histories for response in responses]
-    for name in set().union(*numbers):
+    for name in set().union(*numbers) - _NOT_STORED:
         values = {case: own[name] for case, own in enumerate(numbers) if name in own}
         shape = max(map(np.shape, values.values()))  # histories differ in length
         columns[name] = np.full(

@@ -29,6 +29,6 @@ class StructureSet:
 
 def responses_of(models: Sequence[Model]) -> dict[str, Variable]:
     """Those that mean something for these models."""
-    idle = [("uplift", "base_stops"), ("pt_force", "tendons")]
-    lacking = {name for name, part in idle if not any(getattr(own, part) for own in models)}
+    groups = {element.recorded for model in models for element in model.elements.values()}
+    lacking = {"uplift", "pt_force"} - groups
     return {n: v for n, v in (PEAKS | HISTORIES).items() if n.removeprefix("peak_") not in lacking}

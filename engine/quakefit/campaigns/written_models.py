@@ -1,26 +1,38 @@
 """From the keys of one structure to a model that either solver runs."""
 
 import math
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from quakefit.base.errors import InputError
 from quakefit.campaigns.config import structures as keys
-from quakefit.mechanics import model as parts
 from quakefit.mechanics.assembly import Assembly
-from quakefit.mechanics.model import Model
+from quakefit.mechanics.elements import (
+    Element,
+    FrictionBearing,
+    Gap,
+    ShearSpring,
+    Tendon,
+    Truss,
+    leaning_columns,
+    numbered,
+)
+from quakefit.mechanics.materials import Hysteretic, Material, SelfCentering, Steel01
+from quakefit.mechanics.model import Model, Rayleigh, planar_node
 from quakefit.mechanics.shear import proportioned, shear_model
-from quakefit.mechanics.springs import Bilinear, Flag, PeakOriented
 
-LAWS = {"bilinear": Bilinear, "flag": Flag, "peak-oriented": PeakOriented}
+_KEYS = {
+    "bilinear": [],
+    "flag": ["dissipation"],
+    "peak-oriented": ["cap_ductility", "residual_ductility", "residual_strength", "unloading"],
+}
 _WEIGHT = 1e6  # of an oscillator, whose response does not depend on it
 _DIRECTIONS = {"down": (0.0, -1.0), "left": (-1.0, 0.0), "right": (1.0, 0.0)}
 
 
 def law_keys(spring: str) -> list[str]:
-    return [field.name for field in fields(LAWS[spring])][2:]
+    return ["hardening", *_KEYS[spring]]
 
 
 def oscillator(table: keys.Oscillator, p_delta: bool) -> Model:
@@ -46,75 +58,77 @@ def written_model(table: keys.ModelTable, p_delta: bool) -> Model:
             raise InputError(f"there is no node {name!r}, only: {', '.join(names)}.")
         return names.index(name)
 
-    def bar(own: keys.MemberTable, *more: float) -> Any:
-        return *map(at, own.nodes), own.area, own.modulus, own.fy, own.hardening, *more
+    def ends(pair: list[str]) -> tuple[int, ...]:
+        if pair[0] == pair[1]:
+            raise InputError(f"an element joins the node {pair[0]!r} to itself.")
+        return tuple(map(at, pair))
 
-    def bearing(own: keys.BearingTable) -> parts.Bearing:
-        floor, column = map(at, own.nodes)
-        side = int(_DIRECTIONS[own.direction][0])
-        return parts.Bearing(floor, column, side, own.gap, own.stiffness, own.friction)
-
-    model = Model(
-        tuple(
-            parts.Node(n.x, n.y, n.mass, n.weight, ("x" not in n.fixed, "y" not in n.fixed))
-            for n in table.nodes.values()
-        ),
-        tuple(parts.Floor(at(own.node), own.gravity_load * p_delta) for own in table.floors),
-        tuple(parts.Member(*bar(own)) for own in table.members),
-        tuple(parts.Tendon(*bar(own, own.prestress)) for own in table.tendons),
-        tuple(
-            parts.Stop(
-                at(s.node), _DIRECTIONS[s.direction], s.stiffness, 1 - (s.direction != "down") / 2
-            )
-            for s in table.stops
-        ),
-        tuple(map(bearing, table.bearings)),
-        tuple(
-            parts.Spring(at(s.nodes[0]), at(s.nodes[1]), _law(s, s.stiffness, s.yield_force))
-            for s in table.springs
-        ),
-    )
-    _check(model, names)
-    return model
-
-
-def _check(model: Model, names: list[str]) -> None:
-    for name, node in zip(names, model.nodes, strict=True):
-        if any(node.free) and not node.mass:
+    nodes = {at(name): planar_node(n.x, n.y, n.mass, n.fixed) for name, n in table.nodes.items()}
+    for name, node in zip(names, nodes.values(), strict=True):
+        if not all(node.fixed) and not node.mass[0]:
             raise InputError(f'node {name!r} can move, so it needs a mass, such as "0.5 t".')
-    if min(model.storey_heights) <= 0 or not all(model.nodes[f.node].free[0] for f in model.floors):
+    nodes[len(names)] = planar_node(0.0, 0.0, fixed="xy")
+    floors = (len(names), *(at(floor.node) for floor in table.floors))
+    levels = tuple(nodes[floor].coordinates[1] for floor in floors)
+    if min(np.diff(levels)) <= 0 or any(nodes[floor].fixed[0] for floor in floors[1:]):
         raise InputError("floors must be free along x, and listed upwards from above y = 0.")
-    for own in (*model.members, *model.tendons):
-        if not model.length(own):
-            raise InputError(f"the bar from {names[own.start]} to {names[own.end]} has no length.")
-    if any(own.prestress >= own.area * own.yield_stress for own in model.tendons):
-        raise InputError("a tendon's prestress is past its yield force.")
-    if any(own.start == own.end for own in model.springs):
-        raise InputError("a spring joins a node to itself.")
+    for start, end in (bar.nodes for bar in (*table.members, *table.tendons)):
+        if nodes[at(start)].coordinates == nodes[at(end)].coordinates:
+            raise InputError(f"the bar from {start} to {end} has no length.")
+
+    elements: list[Element] = [
+        Truss(ends(bar.nodes), bar.area, Steel01(bar.fy, bar.modulus, bar.hardening), damped=True)
+        for bar in table.members
+    ]
+    elements += (
+        Tendon.of_steel(ends(b.nodes), b.area, b.modulus, b.fy, b.hardening, b.prestress)
+        for b in table.tendons
+    )
+    elements += (
+        Gap((at(s.node),), _DIRECTIONS[s.direction], s.stiffness, 1 - (s.direction != "down") / 2)
+        for s in table.stops
+    )
+    elements += (
+        FrictionBearing(
+            ends(b.nodes), int(_DIRECTIONS[b.direction][0]), b.gap, b.stiffness, b.friction
+        )
+        for b in table.bearings
+    )
+    elements += (
+        ShearSpring(ends(s.nodes), _law(s, s.stiffness, s.yield_force)) for s in table.springs
+    )
+    if p_delta:
+        elements += leaning_columns(floors, levels, [floor.gravity_load for floor in table.floors])
+    loads = {at(name): (0.0, -node.weight) for name, node in table.nodes.items() if node.weight}
+    return Model(nodes, numbered(elements), floors, levels, loads=loads)
 
 
 def damped(model: Model, ratio: float) -> tuple[Model, float]:
     """With Rayleigh damping of that ratio in the first and third modes, and the first period. With
     one floor, the damping goes with the mass alone, so that it does not resist yielding."""
-    assembly = Assembly(model)
-    with np.errstate(all="ignore"):
-        periods = assembly.modes[0]
-    if not (periods < 100).all():
+    squares, storeys = Assembly(model).linearised[0], len(model.storey_heights)
+    if not (squares > (2 * math.pi / 100) ** 2).all():
         raise InputError("the model is a mechanism. Look for a node that nothing holds.")
-    slid = assembly.springs.rows @ assembly.rest
-    if any(
-        abs(own) > 1e-3 * s.law.yield_deformation
-        for own, s in zip(slid, model.springs, strict=True)
-    ):
-        raise InputError("weight or prestress loads a spring, and springs must start unloaded.")
-    first, other = 2 * math.pi / periods[[0, min(len(model.floors), 3) - 1]]
-    damping = parts.Rayleigh(2 * ratio * first)
-    if len(model.floors) > 1:
-        damping = parts.Rayleigh(*(2 * ratio / (first + other) * own for own in (first * other, 1)))
-    return replace(model, damping=damping), float(f"{periods[0]:.10g}")
+    first, other = np.sqrt(squares[[0, min(storeys, 3, len(squares)) - 1]]).tolist()
+    damping = Rayleigh(2 * ratio * first)
+    if storeys > 1:
+        share = 2 * ratio / (first + other)
+        damping = Rayleigh(share * first * other, share)
+    return replace(model, damping=damping), float(f"{2 * math.pi / first:.10g}")
 
 
-def _law(table: keys.Hysteresis, stiffness: float, strength: float) -> Bilinear:
-    return LAWS[table.spring](
-        stiffness, strength, *(getattr(table, k) for k in law_keys(table.spring))
+def _law(table: keys.Hysteresis, stiffness: float, strength: float) -> Material:
+    if table.spring == "bilinear":
+        return Steel01(strength, stiffness, table.hardening)
+    if table.spring == "flag":
+        return SelfCentering(
+            stiffness, stiffness * table.hardening, strength, table.dissipation, True
+        )
+    points = (
+        (1, 1),
+        (1 + table.hardening * (table.cap_ductility - 1), table.cap_ductility),
+        (table.residual_strength, table.residual_ductility),
     )
+    backbone = [v for force, ductility in points for v in (force, ductility / stiffness)]
+    positive, negative = (tuple(sign * strength * v for v in backbone) for sign in (1, -1))
+    return Hysteretic(positive, negative, unloading=table.unloading)

@@ -197,7 +197,9 @@ def _member_demands(
     # On a pin and a roller the frame is statically determinate, so equilibrium gives the forces.
     supports = {(node(0, RIGHT), 0), (node(0, RIGHT), 1), (node(0, LEFT), 1)}
     floor_dofs = [assembly.equations[floor, 0] for floor in model.floors[1:]]
-    joints = [dof for dof in assembly.equations if dof not in supports and dof[0] not in model.floors]
+    joints = [
+        dof for dof in assembly.equations if dof not in supports and dof[0] not in model.floors
+    ]
     members = sum(len(group.ends) for group in frame.groups)
     lengths = [assembly.channels[tag][0].length for tag in range(1, members + 1)]
     directions = assembly.rows.toarray()[:members].T * lengths

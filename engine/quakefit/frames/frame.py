@@ -12,7 +12,15 @@ import numpy as np
 
 from quakefit.base.units import FOOT, INCH, KIP, KSI, G
 from quakefit.frames.shapes import STEEL_MODULUS, Shape
-from quakefit.mechanics.elements import Element, FrictionBearing, Gap, Tendon, Truss, leaning_columns, numbered
+from quakefit.mechanics.elements import (
+    Element,
+    FrictionBearing,
+    Gap,
+    Tendon,
+    Truss,
+    leaning_columns,
+    numbered,
+)
 from quakefit.mechanics.materials import Steel01
 from quakefit.mechanics.model import Model, Rayleigh, planar_node
 

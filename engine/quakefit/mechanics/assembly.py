@@ -216,7 +216,9 @@ class Assembly:
         heights = np.array(model.storey_heights) / length
         signals = [[Term("deformation", r, 1 / heights.sum()) for r in on] for on in self.sway_rows]
         for sways in self.sway_rows:
-            signals += ([Term("deformation", *pair)] for pair in zip(sways, 1 / heights, strict=True))
+            signals += (
+                [Term("deformation", *pair)] for pair in zip(sways, 1 / heights, strict=True)
+            )
         signals += ([Term("acceleration", row, length)] for row in self.floor_rows.ravel())
         for shaken in self.shaken:
             reach = self.rows @ shaken * self.volumes * force
@@ -247,7 +249,11 @@ class Assembly:
         return [Term("deformation", row, factor * channel.length, channel.port)]
 
     def _force(self, channel: Channel, factor: float) -> list[Term]:
-        part, start, size = channel.resistance, self.start[channel.resistance], factor * channel.area
+        part, start, size = (
+            channel.resistance,
+            self.start[channel.resistance],
+            factor * channel.area,
+        )
         terms = [Term("one", 0, factor * channel.offset)] if channel.offset else []
         if port := channel.port or part.port:
             fields = ("force",) if part.viscosity is None else ("force", "damping")

@@ -89,12 +89,12 @@ class Model:
     levels: tuple[float, ...]
     constraints: tuple[Constraint, ...] = ()
     loads: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
-    damping: Rayleigh = Rayleigh()
+    damping: Rayleigh = field(default_factory=Rayleigh)
     node_damping: Mapping[int, float] = field(default_factory=dict)
     element_damping: Mapping[int, Rayleigh] = field(default_factory=dict)
     modal_damping: tuple[float, ...] = ()
     directions: tuple[int, ...] = (0,)
-    units: Units = Units()
+    units: Units = field(default_factory=Units)
     commands: tuple[Command, ...] = ()
     unsupported: tuple[str, ...] = ()
     responses: Any = None

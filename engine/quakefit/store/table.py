@@ -7,8 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from quakefit.base.units import heading
-from quakefit.mechanics.analysis import COLLAPSED, FAILED, FINISHED
-from quakefit.mechanics.opensees.stepping import NO_CONVERGENCE
+from quakefit.mechanics.analysis import COLLAPSED, FAILED, FINISHED, NO_CONVERGENCE
 from quakefit.store.variables import (
     CASE,
     COORDINATES,

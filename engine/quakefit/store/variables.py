@@ -46,6 +46,7 @@ PEAKS = {
     "residual_roof_drift": Variable(CASE, "1", "roof drift left after free vibration"),
     "peak_storey_drift": Variable(_BY_STOREY, "1", "peak storey drift ratio"),
     "peak_floor_acceleration": Variable(_BY_STOREY, "m/s2", "peak absolute floor acceleration"),
+    "peak_base_shear": Variable(CASE, "N", "peak base shear"),
     "peak_uplift": Variable(CASE, "m", "peak uplift of a column base"),
     "peak_pt_force": Variable(CASE, "N", "peak force in the post-tensioning"),
     "peak_member_ductility": Variable(CASE, "1", "largest deformation of a member over its yield"),

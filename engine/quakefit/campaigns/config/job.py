@@ -64,7 +64,7 @@ class AnalysisTable(Table):
     audit: Count = Field(default=12, ge=0)
     p_delta: bool = True
     collapse_drift: Number = Field(default=0.10, gt=0, lt=1)
-    free_vibration: Duration = 5.0
+    free_vibration: Duration | None = None
     histories: bool = False
     opensees_step: Step = 0.001
     time_limit: TimeLimit = 3600.0

@@ -13,6 +13,7 @@ from quakefit.campaigns.records import Motion
 from quakefit.campaigns.structure_set import StructureSet
 from quakefit.frames.design import Design
 from quakefit.frames.pushover import pushover
+from quakefit.mechanics.elements import ShearSpring, Tendon, Truss
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.opensees import solver as opensees
 from quakefit.motions.spectra import response_spectrum
@@ -27,7 +28,9 @@ def input_figures(structures: StructureSet, motions: list[Motion], p_delta: bool
     middle = len(structures.names) // 2
     kept = {"shown": structures.names[middle], "spectra": _columns(_spectra(motions))}
     design = structures.designs[middle] if structures.designs else None
-    if isinstance(model := structures.model(middle), Model) and model.members:
+    if isinstance(model := structures.model(middle), Model) and any(
+        type(e) is Truss for e in model.elements.values()
+    ):
         kept["drawing"] = _columns(_lines(model, design))
     if design:
         kept["designs"] = _columns(map(_design_row, structures.designs))
@@ -75,7 +78,7 @@ def _lines(model: Model, design: Design | None) -> Iterator[dict[str, Any]]:
             zip(("x0_m", "y0_m", "x1_m", "y1_m"), ends, strict=True)
         )
 
-    places = [(node.x, node.y) for node in model.nodes]
+    places = [node.coordinates for node in model.nodes.values()]
     left, right = min(places)[0] - 1, max(places)[0] + 1
     for storey, height in enumerate(model.floor_heights, 1):
         parts = zip(design.frame.groups, design.sections, strict=True) if design else ()
@@ -83,11 +86,11 @@ def _lines(model: Model, design: Design | None) -> Iterator[dict[str, Any]]:
             f"{group.part} {own.name}" for group, own in parts if group.storey == storey
         )
         yield line("Floors", left, height, right, height, label=label)
-    for part, bars in (("Members", model.members), ("Post-tensioning", model.tendons)):
-        yield from (line(part, *places[bar.start], *places[bar.end]) for bar in bars)
-    for spring in model.springs:
-        start = (places[spring.end][0], 0.0) if spring.start is None else places[spring.start]
-        yield line("Springs", *start, *places[spring.end])
+    parts = {Truss: "Members", Tendon: "Post-tensioning", ShearSpring: "Springs"}
+    for element in model.elements.values():
+        if type(element) in parts:
+            start, end = (model.nodes[node].coordinates for node in element.nodes)
+            yield line(parts[type(element)], *start, *end)
 
 
 def _design_row(design: Design) -> dict[str, Any]:

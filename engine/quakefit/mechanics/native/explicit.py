@@ -91,7 +91,9 @@ class Explicit:
             found.update(zip(chosen, batch, strict=True))
         return [found[case] for case in range(len(motions))]
 
-    def _integrate(self, motions: list[Motion], recorders: Recorders, tick: float) -> list[Response]:
+    def _integrate(
+        self, motions: list[Motion], recorders: Recorders, tick: float
+    ) -> list[Response]:
         step = min(self.step, recorders.analysis.step or math.inf)
         equations = Equations(self.assembly, recorders, tick, math.ceil(tick / step - 1e-9))
         cases = new_cases(motions, recorders, self.period, self.assembly.model.units.length)

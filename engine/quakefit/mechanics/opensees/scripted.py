@@ -10,7 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quakefit.mechanics.analysis import BLOCK, COLLAPSED, FAILED, FINISHED, NO_CONVERGENCE, Analysis, Response
+from quakefit.mechanics.analysis import (
+    BLOCK,
+    COLLAPSED,
+    FAILED,
+    FINISHED,
+    NO_CONVERGENCE,
+    Analysis,
+    Response,
+)
 from quakefit.mechanics.opensees.library import opensees
 from quakefit.mechanics.opensees.scripts import Script
 from quakefit.mechanics.opensees.stepping import ALGORITHMS, advance

@@ -79,7 +79,9 @@ class _Reader:
                 if term.field == "deformation":
                     row[term.row + starts.get(term.port, 0)] += term.factor
         self._from_displacements = terms @ assembly.rows
-        self._supports = [tag for tag in domain.ops.getFixedNodes() if 1 in domain.ops.getFixedDOFs(tag)]
+        self._supports = [
+            tag for tag in domain.ops.getFixedNodes() if 1 in domain.ops.getFixedDOFs(tag)
+        ]
 
     def read(self, time: float) -> np.ndarray:
         domain, recorders, ops = self._domain, self._recorders, self._domain.ops

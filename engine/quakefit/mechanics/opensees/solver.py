@@ -24,7 +24,6 @@ from quakefit.mechanics.analysis import FAILED, Analysis, Response
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.opensees import library, scripted, shaking, statics
 from quakefit.mechanics.opensees.scripts import Script
-from quakefit.motions.record import Record
 
 Result = TypeVar("Result")
 MISSING = (
@@ -119,7 +118,7 @@ def pushover(
     """
     if len(pattern) != len(model.floors) - 1 or not 0 < sum(pattern) < np.inf:
         raise InputError(
-            f"pattern needs {len(model.floors) - 1} forces, one for each floor, with a positive sum."
+            f"pattern needs {len(model.floors) - 1} forces, one for each floor, and a positive sum."
         )
     if not all(abs(drift) < 1 for drift in drifts):
         raise InputError(f"drifts are ratios, such as 0.02 for 2%, not {list(drifts)}.")

@@ -56,7 +56,9 @@ def push(
 
     def reading() -> list[float]:
         shear = ops.getTime() * _REFERENCE_SHEAR
-        lifted = [ops.nodeDisp(e.nodes[0], 2) for e in model.elements.values() if e.recorded == "uplift"]
+        lifted = [
+            ops.nodeDisp(e.nodes[0], 2) for e in model.elements.values() if e.recorded == "uplift"
+        ]
         return [
             ops.nodeDisp(roof, 1) / height,
             shear,
