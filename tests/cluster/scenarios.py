@@ -2,6 +2,7 @@
 from a local run, in `local`."""
 
 import json
+import re
 import shutil
 import socket
 import ssl
@@ -75,8 +76,11 @@ def submitted():
     assert "already" in (again := said(*submit, code=2)) or "another run" in again
     until(stored)
     said("scancel", cancelled := jobs("worker", "RUNNING")[0])
-    assert "ssh -L" in said(*QUAKEFIT, "status", OUT)
-    listening = [own.laddr for own in psutil.net_connections() if own.status == "LISTEN"]
+    status = said(*QUAKEFIT, "status", OUT)
+    assert "ssh -L" in status
+    token = re.search(r"/(\w{32})/status", status)[1]
+    assert not any(token in log.read_text() for log in Path(OUT, "logs").glob("*.out"))
+    listening = [each.laddr for each in psutil.net_connections() if each.status == "LISTEN"]
     assert {address.ip for address in listening} == {"127.0.0.1"}
     until(lambda: int(max(jobs("worker") or [0], key=int)) > int(cancelled) + 1)
     for process in psutil.process_iter(["cmdline"]):

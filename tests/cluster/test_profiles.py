@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from quakefit.cluster.overseer import IdleRounds
+from quakefit.cluster.batch_systems import queue_script, queued_jobs
+from quakefit.cluster.job_monitor import IdleRounds
 from quakefit.cluster.profiles import load_profile
 from support.jobs import write_job
 
@@ -85,3 +86,29 @@ def test_rounds_of_jobs_that_finish_nothing_are_counted():
     assert counts(*stuck[:5], ("CD", "x"))[-1] == 0
     assert counts(*((jobs, "x") for jobs in ("A", "AB", "A", "AC", "A", "AD", "A")))[-1] == 0
     assert counts(("A", ""), ("", ""), ("B", ""), ("", "")) == [0] * 4
+
+
+def fake_command(name, script, monkeypatch):
+    Path(name).write_text(f"#!/bin/sh\n{script}\n")
+    Path(name).chmod(0o700)
+    monkeypatch.setenv("PATH", str(Path.cwd()))
+
+
+@pytest.mark.parametrize(
+    ("kind", "answer", "job"),
+    [
+        ("slurm", "Submitted batch job 39 on cluster x", "39"),
+        ("slurm", "You have 1200 core hours left\nSubmitted batch job 39\nSee you in 2 h", "39"),
+        ("slurm", "39;x", "39"),
+        ("pbs", "2 jobs are queued\n39.server-1.site\n", "39.server-1.site"),
+    ],
+)
+def test_a_job_id_is_found_among_notices(quakefit, monkeypatch, kind, answer, job):
+    fake_command("sbatch" if kind == "slurm" else "qsub", f"echo '{answer}'", monkeypatch)
+    assert queue_script(load_profile(edited(quakefit, kind)), Path("job.sh")) == job
+
+
+def test_jobs_on_another_cluster_are_looked_for_there(quakefit, monkeypatch):
+    profile = edited(quakefit, "slurm", '# directives = ["--qos=long"]', 'directives = ["-M x"]')
+    fake_command("squeue", 'case "$*" in *"-M x") echo "CLUSTER: x"; echo 39;; esac', monkeypatch)
+    assert queued_jobs(load_profile(profile)) == {"39"}

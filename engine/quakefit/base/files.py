@@ -62,14 +62,16 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
-def write_bytes(path: Path, content: bytes) -> None:
+def write_bytes(path: Path, content: bytes, private: bool = False) -> None:
     """Replace a file in one step: a reader sees the old content or the new, never a part.
 
     This does not ask whose file it is. For a name that a user may have used, see `write_output`.
+    A `private` file can be read by its owner alone.
     """
     partial = path.with_name(f".{path.name}.{os.urandom(16).hex()}.partial")
     try:
-        with partial.open("wb") as file:
+        mode = 0o600 if private else 0o666
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

@@ -1,5 +1,6 @@
 """What a campaign shows on standard error while it runs, and leaves for `status` to read."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,8 +10,9 @@ from typing import Any
 from rich import progress
 from rich.console import Console
 
-from quakefit.base.files import write_json
+from quakefit.base.files import write_bytes, write_json
 from quakefit.base.names import duration_text
+from quakefit.store.folder import DASHBOARD
 
 _NOTE_INTERVAL = 2
 _LOG_INTERVAL = 30  # seconds between lines, where there is no terminal to draw on
@@ -28,6 +30,16 @@ class Progress:
         self._state, self._noted = self._state | state, time.monotonic()
         if self._file:
             write_json(self._file, self._state)
+
+    def show_dashboard(self, lines: list[str]) -> None:
+        """Its link is a secret, and a batch job's log is there for other users to read."""
+        if self._file:
+            write_bytes(self._file.with_name(DASHBOARD), "\n".join(lines).encode(), private=True)
+        if {"SLURM_JOB_ID", "PBS_JOBID"} & os.environ.keys() and not self._console.is_terminal:
+            lines = ["`quakefit status` gives the dashboard's link."] if self._file else []
+        for line in lines:
+            self.say(line)
+        self.note()
 
     @contextmanager
     def bar(self, stage: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:

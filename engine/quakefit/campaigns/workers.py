@@ -41,15 +41,10 @@ class Workers(ExitStack):
 
     @cached_property
     def client(self) -> "Client":
-        from quakefit.cluster.clients import dashboard_lines
+        from quakefit.cluster.dashboard import dashboard_lines
 
         client = self._given or self.enter_context(self._started())
-        lines = dashboard_lines(
-            client, ours=not self._given and not isinstance(self._profile, SchedulerProfile)
-        )
-        for line in lines:
-            self.progress.say(line)
-        self.progress.note(dashboard=lines)
+        self.progress.show_dashboard(dashboard_lines(client))
         return client
 
     def _started(self) -> AbstractContextManager["Client"]:

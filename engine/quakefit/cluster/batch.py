@@ -1,5 +1,6 @@
 """Workers in batch jobs, which come and go with the work and are replaced when they are lost."""
 
+import asyncio
 import logging
 import shlex
 import tempfile
@@ -11,17 +12,21 @@ from typing import Any
 import dask
 import psutil
 from distributed import Adaptive, Client, Security
+from distributed.deploy import ProcessInterface
 
 from quakefit.base.errors import InputError, QuakefitError
+from quakefit.cluster import dashboard
 from quakefit.cluster.batch_systems import (
     KEY_FILES,
     SYSTEMS,
     check_commands,
+    cluster_options,
     dask_jobqueue,
+    queue_script,
     worker_options,
 )
-from quakefit.cluster.clients import LOOPBACK, SETTINGS, interrupts_held
-from quakefit.cluster.overseer import Overseer, job_of
+from quakefit.cluster.clients import SETTINGS, interrupts_held
+from quakefit.cluster.job_monitor import JobMonitor, job_of
 from quakefit.cluster.profiles import BatchProfile
 
 
@@ -42,7 +47,7 @@ def batch_client(profile: BatchProfile, logs: Path, say: Callable[[str], None]) 
             cluster = dask_jobqueue.JobQueueCluster(
                 job_cls=_job_class(profile, logs),
                 security=_security(keys),
-                scheduler_options={"dashboard_address": f"{LOOPBACK}:0"},
+                scheduler_options=dashboard.scheduler_options(),
                 silence_logs=logging.CRITICAL,
                 **worker_options(profile, keys),
             )
@@ -55,14 +60,14 @@ def batch_client(profile: BatchProfile, logs: Path, say: Callable[[str], None]) 
         }
         cluster.adapt(Adaptive=_ByTasks, **limits, interval="2s", wait_count=30, worker_key=job_of)
         say(f"Asking {profile.kind.upper()} for workers. Their logs are in {logs}.")
-        overseer = Overseer(profile, client)
-        stack.callback(overseer.stopped.set)
-        overseer.start()
+        monitor = JobMonitor(profile, client)
+        stack.callback(monitor.stopped.set)
+        monitor.start()
         try:
             yield client
         except Exception:
-            if overseer.fault:
-                raise QuakefitError(f"{overseer.fault} See the logs in {logs}.") from None
+            if monitor.fault:
+                raise QuakefitError(f"{monitor.fault} See the logs in {logs}.") from None
             raise
 
 
@@ -84,18 +89,21 @@ def _job_class(profile: BatchProfile, logs: Path) -> Any:
     system = SYSTEMS[profile.kind]
 
     class Job(system.job):  # type: ignore[name-defined]
-        submit_command, refusal = shlex.join(system.submitting(logs)), ""
+        cancel_command = shlex.join([system.job.cancel_command, *cluster_options(profile)])
+        refusal = ""
 
         def __init__(self, *arguments: Any, security: Any = None, **options: Any) -> None:
             super().__init__(*arguments, **options)  # the options name the keys, with quotes
 
-        async def _submit_job(self, script: str) -> str:
+        async def start(self) -> None:
             # Dask would only log a refusal, and wait for ever. No job has the id 0.
             try:
-                return str(await super()._submit_job(script))
-            except RuntimeError as error:
-                self.refusal = " ".join(str(error).rpartition("stderr:")[2].split())
-                return "0"
+                with self.job_file() as script:
+                    job = await asyncio.to_thread(queue_script, profile, Path(script), logs)
+                self.job_id = job.partition(".")[0]
+            except QuakefitError as error:
+                self.job_id, self.refusal = "0", str(error)
+            await ProcessInterface.start(self)
 
     return Job
 

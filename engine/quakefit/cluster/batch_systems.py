@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from quakefit.base.errors import InputError, QuakefitError
-from quakefit.cluster.clients import LOOPBACK, QUIET, interrupts_held
+from quakefit.cluster import dashboard
+from quakefit.cluster.clients import QUIET, interrupts_held
 from quakefit.cluster.profiles import BatchProfile, DriverJob, WorkerJobs
 
 with interrupts_held():  # the import would make Ctrl-C a silent exit with code 0
@@ -25,6 +26,7 @@ class BatchSystem(NamedTuple):
     job: Any  # dask-jobqueue's class
     submitting: Callable[[Path], list[str]]  # with output to a folder
     listing: tuple[str, ...]  # prints the id of each job of the user named after it
+    job_id: str  # finds it in the answer to a submission, among any notices of the site's
 
 
 SYSTEMS = {
@@ -32,32 +34,47 @@ SYSTEMS = {
         dask_jobqueue.slurm.SLURMJob,
         lambda logs: ["sbatch", "--chdir", str(logs)],
         ("squeue", "-h", "-o", "%i", "-u"),
+        r"Submitted batch job (\d+)|^(\d+)(?:;\S+)?$",  # the second is --parsable's
     ),
     "pbs": BatchSystem(
         dask_jobqueue.pbs.PBSJob,
         lambda logs: ["qsub", "-j", "oe", "-o", f"{logs}/"],
         ("qselect", "-u"),
+        r"^(\d+(?:\.\S+)?)\s*$",
     ),
 }
 
 
 def check_commands(profile: BatchProfile) -> None:
+    """Refuse to go on where the batch system's commands are absent."""
     system = SYSTEMS[profile.kind]
     for command in (system.job.submit_command, system.job.cancel_command, system.listing[0]):
         if not shutil.which(command):
             raise InputError(f"There is no `{command}` here. Run this on the cluster's login node.")
 
 
+def cluster_options(profile: BatchProfile) -> list[str]:
+    """If SLURM jobs go to another cluster, `squeue` and `scancel` must be told so too."""
+    named = re.search(r"(?:^|\s)(?:-M\s*|--clusters?[=\s]+)(\S+)", " ".join(profile.directives))
+    return ["-M", named[1].strip("'\"")] if named and profile.kind == "slurm" else []
+
+
 def queued_jobs(profile: BatchProfile) -> set[str]:
-    """The user's jobs that wait or run."""
-    return set(
-        re.findall(r"(?m)^\s*(\d+)", _call([*SYSTEMS[profile.kind].listing, getpass.getuser()]))
-    )
+    """The ids of the user's jobs that wait or run."""
+    command = [*SYSTEMS[profile.kind].listing, getpass.getuser(), *cluster_options(profile)]
+    return set(re.findall(r"(?m)^\s*(\d+)", _call(command)))
 
 
-def queue_script(profile: BatchProfile, script: Path) -> str:
-    """Gives the job's id."""
-    return _call([*SYSTEMS[profile.kind].submitting(script.parent), str(script)]).split()[-1]
+def queue_script(profile: BatchProfile, script: Path, logs: Path | None = None) -> str:
+    """Submit a job, whose log goes to `logs` or else beside the script. Gives its id."""
+    system = SYSTEMS[profile.kind]
+    answer = _call(command := [*system.submitting(logs or script.parent), str(script)])
+    if not (found := list(re.finditer(system.job_id, answer, re.MULTILINE))):
+        raise QuakefitError(
+            f"`{command[0]}` gave no job id, only {answer.strip()[:200]!r}. See whether the job is "
+            "queued before you try again."
+        )
+    return found[-1][found[-1].lastindex or 1]
 
 
 def _call(command: list[str]) -> str:
@@ -75,7 +92,8 @@ def worker_options(profile: BatchProfile, keys: Path) -> dict[str, Any]:
     walltime, margin = profile.workers.walltime, _margin(profile.workers.walltime)
     words = [
         *("--lifetime", f"{walltime - margin:.0f}s", "--lifetime-stagger", f"{margin / 4:.0f}s"),
-        *("--dashboard-address", f"{LOOPBACK}:0", "--no-dashboard"),
+        *("--dashboard-address", f"{dashboard.LOOPBACK}:0", "--no-dashboard"),
+        *("--preload", dashboard.__name__),
         *(word for option, name in KEY_FILES.items() for word in (option, str(keys / name))),
     ]
     exports = [f"export DASK_{key.upper().replace('.', '__')}={QUIET[key]}" for key in QUIET]
@@ -91,6 +109,7 @@ def worker_options(profile: BatchProfile, keys: Path) -> dict[str, Any]:
 
 
 def worker_script(profile: BatchProfile, keys: Path) -> str:
+    """The batch script of a job of workers, for show."""
     job = SYSTEMS[profile.kind].job("tls://DRIVER:PORT", "NAME", **worker_options(profile, keys))
     return str(job.job_script())
 

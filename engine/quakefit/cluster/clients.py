@@ -1,9 +1,7 @@
 """Getting a Dask client."""
 
 import logging
-import os
 import signal
-import socket
 import sys
 import threading
 from collections.abc import Iterator
@@ -16,9 +14,9 @@ from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, Security
 
 from quakefit.base.errors import InputError, QuakefitError
+from quakefit.cluster import dashboard
 from quakefit.cluster.profiles import SchedulerProfile
 
-LOOPBACK = "127.0.0.1"
 _STARTS = 5
 # Dask's own watch on its processes takes a few percent of a core from each.
 QUIET = {
@@ -51,9 +49,9 @@ def _local_cluster(workers: int) -> LocalCluster:
             return LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,
-                host=LOOPBACK,
-                # The dashboard ignores `host`, and would listen on every interface.
-                dashboard_address=f"{LOOPBACK}:0",
+                host=dashboard.LOOPBACK,
+                scheduler_kwargs=dashboard.scheduler_options(),
+                preload=[dashboard.__name__],
                 security=True,  # or any other user of the machine could run code as this one
                 silence_logs=logging.CRITICAL,
             )
@@ -64,6 +62,7 @@ def _local_cluster(workers: int) -> LocalCluster:
 
 @contextmanager
 def scheduler_client(profile: SchedulerProfile) -> Iterator[Client]:
+    """A client of a scheduler that already runs."""
     files = {
         "ca_file": profile.ca_file,
         "client_cert": profile.certificate,
@@ -79,19 +78,6 @@ def scheduler_client(profile: SchedulerProfile) -> Iterator[Client]:
         ) from None
     with client:
         yield client
-
-
-def dashboard_lines(client: Client, ours: bool) -> list[str]:
-    if not ours:
-        return [f"Dashboard: {client.dashboard_link}"] * bool(client.dashboard_link)
-    port = client.cluster.scheduler.http_server.port
-    lines = [f"Dashboard: http://{LOOPBACK}:{port}/status"]
-    if not isinstance(client.cluster, LocalCluster) or "SSH_CONNECTION" in os.environ:
-        login = os.environ.get("SLURM_SUBMIT_HOST") or os.environ.get("PBS_O_HOST")
-        jump = f"-J {login} " if login and login != socket.gethostname() else ""
-        tunnel = f"ssh -L {port}:{LOOPBACK}:{port} {jump}{socket.gethostname()}"
-        lines.append(f"From your own computer, first run: {tunnel}")
-    return lines
 
 
 @contextmanager

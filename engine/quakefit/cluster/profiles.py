@@ -40,6 +40,8 @@ Line = Annotated[str, Field(pattern=r"^[^\r\n]+$")]
 
 
 class WorkerJobs(Table):
+    """The size of each job of workers, in bytes and seconds, and how many there may be."""
+
     cores: Count = Field(default=1, ge=1, le=1024)
     memory: Memory
     walltime: Walltime
@@ -56,6 +58,8 @@ class WorkerJobs(Table):
 
 
 class DriverJob(Table):
+    """The one job that `submit` queues."""
+
     cores: Count = Field(default=1, ge=1, le=1024)
     memory: Memory = 4 * 10**9
     walltime: Walltime = 24 * 3600.0
@@ -63,6 +67,8 @@ class DriverJob(Table):
 
 
 class BatchProfile(Table):
+    """A SLURM or PBS cluster."""
+
     kind: Literal["slurm", "pbs"]
     queue: Word | None = None
     account: Word | None = None
@@ -74,6 +80,8 @@ class BatchProfile(Table):
 
 
 class SchedulerProfile(Table):
+    """A Dask scheduler that already runs."""
+
     kind: Literal["scheduler"]
     address: str
     ca_file: Path | None = None
@@ -88,12 +96,14 @@ class SchedulerProfile(Table):
 
 
 def load_profile(file: str | os.PathLike[str]) -> BatchProfile | SchedulerProfile:
+    """Read and check a profile, such as `quakefit init slurm` writes."""
     content = read_toml(path := Path(file))
     if content.get("kind") != "scheduler":
         return validated(BatchProfile, content, str(path), "slurm")
     profile = validated(SchedulerProfile, content, str(path), "scheduler")
-    files = {key: path.parent / own.expanduser() for key, own in profile if isinstance(own, Path)}
-    for key, own in files.items():
-        if not own.is_file():
-            raise InputError(f"{path}: {key}: there is no file {own}. Check the path.")
+    given = {key: value for key, value in profile if isinstance(value, Path)}
+    files = {key: path.parent / name.expanduser() for key, name in given.items()}
+    for key, located in files.items():
+        if not located.is_file():
+            raise InputError(f"{path}: {key}: there is no file {located}. Check the path.")
     return profile.model_copy(update=files)

@@ -6,15 +6,15 @@ import re
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
 from quakefit.base.errors import InputError
 from quakefit.base.files import write_json
+from quakefit.base.locks import is_locked, locked
 from quakefit.store.responses import Cases, ResponseStore, check_format
 from quakefit.store.variables import CASE, FORMAT_VERSION, PENDING, Variable
 from quakefit.store.written import WrittenFiles
@@ -24,6 +24,7 @@ PROVENANCE = "provenance.json"
 SUMMARY = "summary.json"
 DESIGNS = "designs.txt"
 LOGS, RUNNING, SUBMITTED = "logs", ".running.json", ".submitted"
+DASHBOARD = ".dashboard-link"  # which only its owner can read
 REPORT, FIGURES, FIGURE_DATA = "report.html", "figures", "exhibits.json"
 _BUILDING, _RETIRED, _LOCK = ".responses.new", ".responses.old", ".lock"
 _PARTIAL = re.compile(r"\.(.+)\.[0-9a-f]{32}\.partial")  # as `write_bytes` names them
@@ -81,13 +82,13 @@ class ResultFolder:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Be the folder's only driver. The system frees the lock when a driver dies."""
+        """Be the folder's only driver. The lock does not outlive a driver that dies."""
         self.check_is_usable()
-        lock = filelock.FileLock(self.path / _LOCK)
+        lock = ExitStack()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire(timeout=2)  # `status` and `submit` take it for a moment
-        except filelock.Timeout:
+            lock.enter_context(locked(self.path / _LOCK, 2))  # `status` takes it for a moment
+        except TimeoutError:
             raise InputError(
                 f"{self.path}: another run is writing here. Wait for it, or name another folder."
             ) from None
@@ -98,7 +99,8 @@ class ResultFolder:
             yield
         finally:
             (self.path / RUNNING).unlink(missing_ok=True)
-            lock.release()
+            (self.path / DASHBOARD).unlink(missing_ok=True)
+            lock.close()
 
     def progress(self) -> dict[str, Any] | None:
         """What the folder's driver last said, if it is alive."""
@@ -106,11 +108,10 @@ class ResultFolder:
             said = dict(json.loads((self.path / RUNNING).read_bytes()))
         except (OSError, ValueError):
             return None
-        try:
-            with filelock.FileLock(self.path / _LOCK, timeout=0):
-                return None
-        except OSError:  # held, or somebody else's folder
-            return said
+        said["dashboard"] = []
+        with suppress(OSError):
+            said["dashboard"] = (self.path / DASHBOARD).read_text().splitlines()
+        return said if is_locked(self.path / _LOCK) else None
 
     def mend(self, study_hash: str, known: Callable[[], Mapping[str, Any]]) -> int:
         """Undo damage to the store. Gives the number of cases that must run again."""
@@ -187,7 +188,7 @@ class ResultFolder:
                 shutil.rmtree(folder, ignore_errors=True)
         for partial in self.path.glob(f"{RESPONSES}/*/*.partial"):
             partial.unlink()
-        ours = {PROVENANCE, RUNNING, *self.written.listed()}
+        ours = {PROVENANCE, RUNNING, DASHBOARD, *self.written.listed()}
         for partial in self.path.glob(".*.partial"):
             if (parts := _PARTIAL.fullmatch(partial.name)) and parts[1] in ours:
                 partial.unlink()

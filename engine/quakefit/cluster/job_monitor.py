@@ -29,6 +29,7 @@ class IdleRounds:
         self._tasks, self._jobs, self._count = frozenset[str](), set[str](), 0
 
     def after(self, present: set[str], tasks: Collection[str]) -> int:
+        """The count, given the jobs and the tasks that the scheduler has now."""
         if self._tasks != (tasks := frozenset(tasks)) or not tasks:
             self._tasks, self._jobs, self._count = tasks, present, 0
         elif not self._jobs & present:
@@ -36,7 +37,7 @@ class IdleRounds:
         return self._count
 
 
-class Overseer(threading.Thread):
+class JobMonitor(threading.Thread):
     """Tells Dask of jobs that have left the queue, so that it asks for new ones. By itself it
     notices neither a job with several workers nor one that ends before a worker connects."""
 
