@@ -2,9 +2,11 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
+from quakefit.base.errors import InputError
 from quakefit.cli.options import PATH, choice, remark
 
 
@@ -21,13 +23,24 @@ def status(folder: Path, as_json: bool) -> None:
 
 @click.command()
 @click.argument("folder", type=PATH, metavar="DIR")
-@click.option("--as", "layout", type=choice("csv", "pelicun"), default="csv", show_default=True)
+@click.option(
+    "--as",
+    "layout",
+    type=choice("csv", "pelicun", "nrml-fragility", "nrml-vulnerability"),
+    default="csv",
+    show_default=True,
+)
 @click.option("--structure", metavar="NAME", help="For pelicun, if there are several.")
-@click.option("--level", metavar='"0.5 g"', help="Likewise.")
-def export(folder: Path, layout: str, structure: str | None, level: str | None) -> None:
-    """Print a row for each analysis, or a demand file for pelicun."""
+@click.option("--level", metavar='"0.5 g"', help="For pelicun: the stripe to print.")
+@click.option(
+    "--directions",
+    type=click.IntRange(1, 2),
+    help="For pelicun: 2 takes a recording's components as a 2D model's two directions.",
+)
+@click.option("--output", "-o", type=PATH, metavar="DIR", help="For pelicun: write every stripe.")
+def export(folder: Path, layout: str, output: Path | None, **stripe: Any) -> None:
+    """Print a row for each analysis, demands for pelicun, or curves for OpenQuake."""
     from quakefit.base.tables.output import table_text
-    from quakefit.campaigns.pelicun import demand_file
     from quakefit.store.dataset import open_results
     from quakefit.store.folder import ResultFolder
     from quakefit.store.table import case_tables
@@ -35,12 +48,36 @@ def export(folder: Path, layout: str, structure: str | None, level: str | None) 
     results = open_results(folder)
     ResultFolder(folder).check_whole()
     if layout == "pelicun":
-        return click.echo(demand_file(results, structure, level, remark), nl=False)
-    if structure or level:
-        raise click.UsageError("--structure and --level go with --as pelicun.")
+        return _to_pelicun(results, output, **stripe)
+    if output or any(stripe.values()):
+        raise click.UsageError("--structure, --level, --directions and -o go with --as pelicun.")
+    if layout != "csv":
+        from quakefit.campaigns.openquake import fragility_file, vulnerability_file
+
+        write = fragility_file if layout == "nrml-fragility" else vulnerability_file
+        return click.echo(write(folder, remark), nl=False)
     for part, table in enumerate(case_tables(results)):
         text = table_text(table)
         click.echo(text.partition("\n")[2] if part else text, nl=False)
+
+
+def _to_pelicun(results: Any, output: Path | None, directions: int | None, **chosen: Any) -> None:
+    from quakefit.base.files import check_output, write_output
+    from quakefit.campaigns.pelicun import STRIPES, demand_file, stripe_files
+
+    chosen["directions"] = directions or 1
+    if output is None:
+        return click.echo(demand_file(results, **chosen, remark=remark), nl=False)
+    files = stripe_files(results, **chosen)
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{output}: {error.strerror}. Name another folder.") from None
+    for name in files:
+        check_output(output / name)
+    for name, text in files.items():
+        write_output(output / name, text)
+    click.echo(files[STRIPES], nl=False)
 
 
 @click.command()

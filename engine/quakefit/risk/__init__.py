@@ -1,1 +1,1 @@
-"""Demand models and fragility curves, from the responses of many analyses."""
+"""From responses to a decision: fragility, IDA, FEMA P695, annual risk and loss."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from quakefit.base.units import heading
 from quakefit.mechanics.analysis import COLLAPSED, FAILED, FINISHED, NO_CONVERGENCE
@@ -86,15 +87,25 @@ def fitting_table(
 
 
 def demands(results: xr.Dataset, name: str, unconverged: str) -> np.ndarray:
-    """[structure, record]: infinite for a collapse, and NaN for a case that says nothing."""
-    status, values = results["status"].to_numpy(), results[name].to_numpy()
-    values = np.fmax.reduce(values.reshape(*status.shape, -1), axis=2)
-    fell = status == COLLAPSED
+    """[structure, record]: infinite for a collapse, and NaN for a failure."""
+    return as_demands(results["status"], largest(results, name), results["message"], unconverged)
+
+
+def largest(results: xr.Dataset, name: str) -> np.ndarray:
+    """[structure, record]: a peak over all storeys. A case that stopped has its peak so far."""
+    values = results[name].to_numpy()
+    return np.asarray(np.fmax.reduce(values.reshape(*results["status"].shape, -1), axis=2))
+
+
+def as_demands(
+    status: ArrayLike, peaks: np.ndarray, messages: ArrayLike, unconverged: str
+) -> np.ndarray:
+    """A numerical failure is a collapse only if the job says so, by `unconverged`."""
+    status = np.asarray(status)
+    collapsed = status == COLLAPSED
     if unconverged == "collapse" and (failed := status == FAILED).any():
-        fell[failed] = [
-            own.startswith(NO_CONVERGENCE) for own in results["message"].to_numpy()[failed]
-        ]
-    return np.where(fell, np.inf, np.where(status == FINISHED, values, np.nan))
+        collapsed[failed] = [NO_CONVERGENCE in text for text in np.asarray(messages)[failed]]
+    return np.where(collapsed, np.inf, np.where(status == FINISHED, peaks, np.nan))
 
 
 def wall_histories(results: xr.Dataset) -> list[tuple[np.ndarray, np.ndarray]]:

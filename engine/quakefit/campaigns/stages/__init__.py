@@ -14,8 +14,10 @@ RESPONSE_HISTORY, WALLS = "response history", "walls"
 
 # In the order of running, each with the kind of study that it serves.
 STAGES = {
+    "ida": RESPONSE_HISTORY,
     "audit": RESPONSE_HISTORY,
     "fragility": RESPONSE_HISTORY,
+    "risk": RESPONSE_HISTORY,
     "rank": RESPONSE_HISTORY,
     "formula": RESPONSE_HISTORY,
     "comparison": RESPONSE_HISTORY,

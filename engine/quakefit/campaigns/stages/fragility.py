@@ -1,8 +1,9 @@
-"""The fragility stage: a curve for each structure and limit."""
+"""The fragility stage: a curve for each limit, and each structure or class."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,49 +12,119 @@ from pydantic import Field
 from quakefit.base.errors import InputError
 from quakefit.base.files import write_text
 from quakefit.base.names import counted
-from quakefit.base.seeds import derive_seed
+from quakefit.base.seeds import derive_seed, fingerprint
 from quakefit.base.tables.output import table_text
 from quakefit.base.toml_files import Count, Number, Table
 from quakefit.base.units import heading, quantity_of, table_unit
+from quakefit.campaigns.config.job import Job
 from quakefit.campaigns.config.job_file import blamed_on
+from quakefit.campaigns.stages import ida
+from quakefit.campaigns.stages.measures import (
+    LEVEL,
+    ChosenMeasure,
+    chosen_measure,
+    named_measure,
+    one_period,
+    source_columns,
+)
 from quakefit.campaigns.stages.stage import Context, Outcome, Stage
 from quakefit.campaigns.studies.response_history import ResponseHistoryStudy
-from quakefit.campaigns.workers import Workers
 from quakefit.mechanics.analysis import FAILED
-from quakefit.motions.measures import MEASURES
-from quakefit.risk.fragility import Analyses, Fragility, fit_fragility
+from quakefit.risk.fragility import COLLAPSE, Curves, Fragility, fit_curves, observed_shares
+from quakefit.risk.fragility_methods import Analyses
 from quakefit.store.dataset import open_results
-from quakefit.store.table import demands
+from quakefit.store.table import as_demands, demands, largest
 
-_LISTED = 24
-_Plan = tuple[dict[str, float], str, int, int]  # the limits, the method, resamples and the seed
+Result = TypeVar("Result")
+POINTS = "fragility_points.csv"
+_LISTED, _PLOTTED = 24, 6
+_FEW = 8  # groups, which are fitted sooner than workers could start
+# At which hazard maps are usually given, in s.
+_MAPPED_PERIODS = np.array([0.1, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5])
+_MEDIANS = [name for name in Fragility._fields if name.startswith("median")]
 
 
 class FragilityTable(Table):
     limits: dict[str, Number | str] = Field(default={}, max_length=100)
     demand: str = "peak_storey_drift"
     measure: str | None = None
-    method: Literal["cloud", "stripes", "ida"] | None = None
-    by: Literal["structure", "all"] = "structure"
-    unconverged: Literal["collapse", "omit"] = "collapse"
+    method: Literal["probit", "stripes", "ida", "cloud"] | None = None
+    by: Literal["structure", "class", "all"] | None = None
+    ordered: bool = True
+    unconverged: Literal["omit", "collapse"] = "omit"
     resamples: Count = Field(default=1000, ge=40, le=10_000)
 
 
-def settled(
-    study: ResponseHistoryStudy, asked: FragilityTable
-) -> tuple[str, str, dict[str, float]]:
-    """The method, the measure's variable and the limits in SI, with every default filled in."""
-    levelled = "level" in study.labels
-    measure = asked.measure or ("level" if levelled else "sa_t")
-    method = asked.method or ("stripes" if measure == "level" else "cloud")
-    if measure not in (choices := [*MEASURES, *["level"] * levelled]):
-        raise InputError(f"measure: choose from {', '.join(choices)}.")
+class Fitting(NamedTuple):
+    limits: dict[str, float]  # in SI
+    method: str
+    resamples: int
+    seed: int
+    ordered: bool
+
+    def curves(self, sample: "Sample") -> Curves:
+        limits = list(self.limits.values())
+        return fit_curves(sample.cases, limits, *self[1:], reached=sample.reached)
+
+
+class Group(NamedTuple):
+    """The structures that share a curve."""
+
+    name: str
+    rows: list[int]
+    measure: ChosenMeasure
+
+
+class Sample(NamedTuple):
+    cases: Analyses
+    reached: np.ndarray  # each case's peak, which for a failure is its peak so far
+    counted_as_collapses: int  # failures, at the job's request
+
+
+def settled(study: ResponseHistoryStudy, asked: FragilityTable) -> tuple[Fitting, list[Group]]:
+    """With every default filled in."""
+    hunt = ida.STAGE.settings(study.job)
+    groups = list(_groups(study, asked, hunt))
+    levelled = groups[0].measure.name == LEVEL
+    method = asked.method or ("ida" if hunt else "stripes" if levelled else "probit")
     if asked.demand not in study.demands:
         raise InputError(f"demand: choose from {', '.join(study.demands)}.")
-    if measure == "level" and len(set(study.labels["level"])) < 2:
+    if hunt and method != "ida":
+        # The hunt chooses each intensity by the results so far, which would bias any other fit.
+        raise InputError('method: with [ida] the curves come from its analyses, by "ida".')
+    if hunt and not groups[0].measure.power:
+        raise InputError(f"measure: scaling does not change {asked.measure}.")
+    if not hunt and levelled and len(set(study.labels[LEVEL])) < 2:
         raise InputError("one level gives no curve. Scale the records to several.")
-    if method == "ida" and len(study.record_hashes) == len(study.motions):
-        raise InputError('method: "ida" needs each record at several scales. Add some.')
+    if not hunt and method == "ida" and len(source_columns(study)[0]) == study.shape[1]:
+        raise InputError('method: "ida" needs each record at several scales. Add [ida].')
+    seed = derive_seed(study.job.seed, "fragility")
+    return Fitting(_limits(study, asked), method, asked.resamples, seed, asked.ordered), groups
+
+
+def _groups(
+    study: ResponseHistoryStudy, asked: FragilityTable, hunt: ida.IdaTable | None
+) -> Iterator[Group]:
+    by = asked.by or ("class" if "class" in study.labels else "structure")
+    if by == "class" and by not in study.labels:
+        raise InputError("by: the structures have no class. Add a `class` column to their table.")
+    members = defaultdict(list)
+    for row, name in enumerate(["all"] * study.shape[0] if by == "all" else study.labels[by]):
+        members[str(name)].append(row)
+    default = hunt.measure if hunt else LEVEL if LEVEL in study.labels else "sa_t"
+    measure = chosen_measure(asked.measure or default, study)
+    stated = asked.measure or (hunt and "measure" in hunt.model_fields_set)
+    for name, rows in members.items():
+        periods = [study.labels["period"][row] for row in rows]
+        # Sa at each building's own period is not one measure, and no hazard curve describes it.
+        if measure.at_own_period and not stated and (by == "class" or not one_period(periods)):
+            nearest = np.abs(np.log(_MAPPED_PERIODS / np.median(periods))).argmin()
+            yield Group(name, rows, named_measure(f"Sa({_MAPPED_PERIODS[nearest]} s)"))
+        else:
+            yield Group(name, rows, measure)
+
+
+def _limits(study: ResponseHistoryStudy, asked: FragilityTable) -> dict[str, float]:
     units, limits = study.variables[asked.demand].units, {}
     unit = quantity_of(1 if units == "1" else f"1 {units}") or (1.0, "1")
     for name, given in asked.limits.items():
@@ -66,65 +137,95 @@ def settled(
                 "write 2% as 0.02."
             )
         limits[name] = found[0] / unit[0]
-    return method, measure, limits | {"collapse": np.inf} if "collapse" not in limits else limits
+    limits.setdefault(COLLAPSE, np.inf)
+    return limits
 
 
-def fragility(
-    study: ResponseHistoryStudy, asked: FragilityTable, file: Path, workers: Workers
-) -> dict[str, Any]:
-    (method, measure, limits), results = settled(study, asked), open_results(file.parent)
-    demand = demands(results, asked.demand, asked.unconverged)
-    recordings = np.unique(study.labels["recording"], return_inverse=True)[1]
-    sources = np.unique([motion.source.name for motion in study.motions], return_inverse=True)[1]
-    rows = np.arange(len(demand))[:, None]
-    grids = np.broadcast_arrays(
-        results[measure].to_numpy(), demand, recordings, rows * len(sources) + sources
-    )
-    usable = ~np.isnan(demand) & (grids[0] > 0)
-    parts = {name: slice(i, i + 1) for i, name in enumerate(study.labels["structure"])}
-    parts = {"all": slice(None)} if asked.by == "all" else parts
-    sets = [Analyses(*(grid[own][usable[own]] for grid in grids)) for own in parts.values()]
-    plan = limits, method, asked.resamples, derive_seed(study.job.seed, "fragility")
-    with workers.stage("fragility", len(sets), count_tasks=True) as (executor, _):
-        fitted = executor.map(fit_limits, plan, sets)
-
-    (_, size), (_, demand_size) = (
-        heading("", results[n].attrs["units"]) for n in (measure, asked.demand)
-    )
-    table = pd.DataFrame(
-        {"structure": structure, "limit": name, "threshold": limit / demand_size} | curve._asdict()
-        for structure, curves in zip(parts, fitted, strict=True)
-        for (name, limit), curve in zip(limits.items(), curves, strict=True)
-    )
-    table.loc[table["threshold"] == np.inf, "threshold"] = np.nan
-    table[["median", "median_low", "median_high"]] /= size
-    label = results[measure].attrs["long_name"] if measure == "level" else MEASURES[measure].label
-    shared = {
-        "method": method,
-        "measure": label,
-        "unit": table_unit(results[measure].attrs["units"]),
-    }
-    shared["demand"] = heading(asked.demand, results[asked.demand].attrs["units"])[0]
-    write_text(file, table_text(table.assign(**shared)))
-    listed = table.head(_LISTED).replace([np.inf, np.nan], None).to_dict("records")
-    failed = results["status"].to_numpy() == FAILED
-    counts = {
-        "unconverged": (failed & usable).sum(),
-        "left_out": (~usable).sum(),
-        "count": len(table),
-    }
-    return shared | {"variable": measure, "curves": listed} | {k: int(v) for k, v in counts.items()}
+def samples(
+    study: ResponseHistoryStudy, asked: FragilityTable, groups: list[Group], folder: Path
+) -> list[Sample]:
+    """Each group's analyses: those of the IDA, if the job has one, or else the stored cases."""
+    results, measures = open_results(folder), {group.measure for group in groups}
+    if ida.STAGE.requested(study.job):
+        table = ida.read_curves(study, folder)
+        rows, columns, status = (table[name].to_numpy() for name in ("row", "column", "status"))
+        name, size = heading(asked.demand, study.variables[asked.demand].units)
+        reached, factors = table[name].to_numpy() * size, table["scale_factor"].to_numpy()
+        demand = as_demands(status, reached, table["message"], asked.unconverged)
+        intensities = {
+            measure: ida.as_read(study, folder, measure)[rows, columns] * factors**measure.power
+            for measure in measures
+        }
+    else:
+        rows, columns = np.indices(study.shape).reshape(2, -1)
+        status, reached = (
+            results["status"].to_numpy().ravel(),
+            largest(results, asked.demand).ravel(),
+        )
+        demand = demands(results, asked.demand, asked.unconverged).ravel()
+        intensities = {measure: measure.values(study, results).ravel() for measure in measures}
+    recordings = np.unique(study.labels["recording"], return_inverse=True)[1][columns]
+    traces = rows * study.shape[1] + source_columns(study)[1][columns]
+    starts = np.searchsorted(rows, np.arange(study.shape[0] + 1))
+    found = []
+    for group in groups:
+        kept = np.concatenate([np.arange(starts[row], starts[row + 1]) for row in group.rows])
+        kept = kept[intensities[group.measure][kept] > 0]
+        cases = Analyses(intensities[group.measure], demand, recordings, traces).where(kept)
+        promoted = int(((status[kept] == FAILED) & (cases.demand == np.inf)).sum())
+        found.append(Sample(cases, reached[kept], promoted))
+    return found
 
 
-def fit_limits(plan: _Plan, cases: Analyses) -> list[Fragility]:
-    limits, method, resamples, seed = plan
-    return [fit_fragility(cases, limit, method, resamples, seed) for limit in limits.values()]
+def for_each(
+    context: Context,
+    stage: str,
+    step: Callable[[Any, Any], Result],
+    shared: Any,
+    items: Sequence[Any],
+) -> list[Result]:
+    if len(items) <= _FEW:
+        return [step(shared, item) for item in items]
+    with context.workers.stage(stage, len(items), count_tasks=True) as (executor, _):
+        return executor.map(step, shared, items)
+
+
+def fit_sample(fitting: Fitting, sample: Sample) -> list[Fragility]:
+    return fitting.curves(sample).curves
+
+
+def listed(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """Its first rows, as JSON data."""
+    return list(table.head(_LISTED).replace([np.inf, np.nan], None).to_dict("records"))
+
+
+def _points(fitting: Fitting, groups: list[Group], sets: list[Sample], size: float) -> pd.DataFrame:
+    parts = []
+    for group, sample in zip(groups[:_PLOTTED], sets, strict=False):
+        for name, limit in fitting.limits.items():
+            intensity, share = observed_shares(sample.cases, limit, fitting.method)
+            columns = {"structure": group.name, "limit": name, "intensity": intensity / size}
+            parts.append(pd.DataFrame(columns | {"share": share}))
+    return pd.concat(parts)
 
 
 class FragilityStage(Stage[ResponseHistoryStudy, FragilityTable]):
     name = "fragility"
     table = FragilityTable
-    files = ("fragility.csv",)
+    files = ("fragility.csv", POINTS)
+    needs = ("ida",)
+
+    def settings(self, job: Job) -> FragilityTable | None:
+        """The stages around it imply a curve of collapse."""
+        implied = ida.STAGE.requested(job) or getattr(job, "risk", None)
+        return super().settings(job) or (FragilityTable() if implied else None)
+
+    def reads_cases(self, job: Job) -> bool:
+        return not ida.STAGE.requested(job)
+
+    def inputs(self, study: ResponseHistoryStudy, settings: FragilityTable) -> dict[str, Any]:
+        classes = {"classes": fingerprint(study.labels["class"])} if "class" in study.labels else {}
+        return super().inputs(study, settings) | classes
 
     def check(self, study: ResponseHistoryStudy, settings: FragilityTable) -> None:
         with blamed_on(study.job, self.name):
@@ -133,7 +234,32 @@ class FragilityStage(Stage[ResponseHistoryStudy, FragilityTable]):
     def run(
         self, study: ResponseHistoryStudy, settings: FragilityTable, context: Context
     ) -> Outcome:
-        return fragility(study, settings, context.file, context.workers)
+        fitting, groups = settled(study, settings)
+        sets = samples(study, settings, groups, context.folder)
+        fitted = for_each(context, self.name, fit_sample, fitting, sets)
+
+        units = groups[0].measure.units
+        demand, demand_size = heading(settings.demand, study.variables[settings.demand].units)
+        shared = {"method": fitting.method, "unit": table_unit(units), "demand": demand}
+        table = pd.DataFrame(
+            {"structure": group.name, "limit": name, "threshold": limit / demand_size}
+            | curve._asdict()
+            | {"method": fitting.method, "measure": group.measure.label}
+            for group, curves in zip(groups, fitted, strict=True)
+            for (name, limit), curve in zip(fitting.limits.items(), curves, strict=True)
+        ).assign(**shared)
+        table.loc[table["threshold"] == np.inf, "threshold"] = np.nan
+        table[_MEDIANS] /= (size := heading("", units)[1])
+        write_text(context.folder / POINTS, table_text(_points(fitting, groups, sets, size)))
+        write_text(context.file, table_text(table))
+        return shared | {
+            "measure": " or ".join(dict.fromkeys(group.measure.label for group in groups)),
+            "by": settings.by or ("class" if "class" in study.labels else "structure"),
+            "curves": listed(table),
+            "count": len(table),
+            "unconverged": sum(sample.counted_as_collapses for sample in sets),
+            "left_out": sum(curves[0].failed for curves in fitted),
+        }
 
     def describe(self, outcome: Outcome, summary: Mapping[str, Any]) -> list[str]:
         def row(curve: dict[str, Any]) -> str:
@@ -145,7 +271,9 @@ class FragilityStage(Stage[ResponseHistoryStudy, FragilityTable]):
             figures = "median {median} ({median_low} to {median_high}), "
             figures += "β {beta} ({beta_low} to {beta_high})"
             parts = figures.format(**shown) if curve["median"] else "no curve", curve["note"]
-            return f"  {curve['structure']}, {curve['limit']}: {'; '.join(filter(None, parts))}"
+            measure = curve.get("measure", outcome["measure"])
+            name = curve["structure"] + ("" if measure == outcome["measure"] else f" in {measure}")
+            return f"  {name}, {curve['limit']}: {'; '.join(filter(None, parts))}"
 
         lines = [
             "Fragility of {demand} in {measure} ({unit}), by {method}, with 95% intervals:".format(
@@ -159,7 +287,8 @@ class FragilityStage(Stage[ResponseHistoryStudy, FragilityTable]):
             ("unconverged", "did not converge, and count as collapses"),
             ("left_out", "failed, and are left out"),
         ):
-            lines += [f"{counted(outcome[key], 'case')} {fate}."] * bool(outcome[key])
+            if outcome[key]:
+                lines.append(f"{counted(outcome[key], 'case')} {fate}.")
         return lines
 
 
