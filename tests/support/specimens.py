@@ -174,5 +174,130 @@ def Pinching4(draw, fy, ey):
 
     (up, pinch), (down, pinch_down) = draw.sides(side)
     shape = (*up, *pinch) if up == down else (*up, *(-v for v in down), *pinch, *pinch_down)
-    rules = *damage(), *damage(), *damage(), draw(2, 20), "cycle" if draw.chance(0.2) else "energy"
+    stiffness = (-draw(0, 0.5), 0.0, 0.0, 0.0, -draw(0, 0.3)) if draw.chance(0.1) else damage()
+    capacity = draw(2, 20) if draw.chance(0.9) else 0.0
+    rules = *stiffness, *damage(), *damage(), capacity, "cycle" if draw.chance(0.2) else "energy"
     return Specimen([("Pinching4", *shape, *rules)], ey, 25 * ey)
+
+
+def _transition(draw):
+    return draw(10, 25), draw(0.8, 0.93), draw(0.05, 0.2)
+
+
+@specimen
+def Steel02(draw, fy, ey):
+    isotropic = _isotropic(draw)
+    prestress = [draw(-0.8, 0.8) * fy] if isotropic and draw.chance(0.3) else []
+    options = (*_transition(draw), *isotropic, *prestress) if draw.chance(0.9) else ()
+    return Specimen([("Steel02", fy, fy / ey, draw(0.001, 0.05), *options)], ey, 30 * ey)
+
+
+@specimen
+def SteelMPF(draw, fy, ey):
+    strengths, hardening = (
+        draw.sides(lambda: fy * draw(0.8, 1.2)),
+        draw.sides(lambda: draw(0, 0.05)),
+    )
+    isotropic = (draw(0, 0.02), draw(0, 7), draw(0, 0.02), draw(0, 7)) if draw.chance() else ()
+    words = *strengths, fy / ey, *hardening, *_transition(draw), *isotropic
+    return Specimen([("SteelMPF", *words)], ey, 30 * ey)
+
+
+@specimen
+def Steel4(draw, fy, ey):
+    def isotropic():
+        return draw(0.001, 0.01), draw(0.2, 1.5), draw(0, 0.0005), draw(1, 5)
+
+    sides = range(2 if draw.chance() else 1)
+    words = ["-asym"] if len(sides) == 2 else []
+    if draw.chance(0.9):
+        words += ["-kin", *(x for _ in sides for x in (draw(0.002, 0.03), *_transition(draw)))]
+    if draw.chance(0.7):
+        words += ["-iso", *isotropic(), draw(0, 3), *(x for _ in sides[1:] for x in isotropic())]
+    if draw.chance(0.7):
+        words += ["-ult", *(x for _ in sides for x in (fy * draw(1.3, 2.5), draw(2, 10)))]
+    if draw.chance(0.2):
+        words += ["-init", draw(-0.5, 0.5) * fy]
+    if draw.chance(0.2):
+        words += ["-mem", 0]
+    return Specimen([("Steel4", fy, fy / ey, *words)], ey, 30 * ey)
+
+
+@specimen
+def UVCuniaxial(draw, fy, ey):
+    # In ksi or MPa: the tolerance in OpenSees is absolute, and too tight for larger numbers.
+    fy, count = draw(40, 500), int(draw(1, 4))
+    drop = (fy * draw(0, 0.3), draw(50, 250)) if draw.chance() else (0.0, 1.0)
+    pairs = [x for k in range(count) for x in (fy * draw(30, 90) / 8**k, draw(100, 300) / 8**k)]
+    words = fy / ey, fy, fy * draw(0.1, 0.4), draw(5, 20), *drop, count, *pairs
+    return Specimen([("UVCuniaxial", *words)], ey, 30 * ey)
+
+
+@specimen
+def Hardening(draw, fy, ey):
+    moduli = draw.maybe(0, 0.02) * fy / ey, draw.maybe(-0.01, 0.1) * fy / ey
+    return Specimen([("Hardening", fy / ey, fy, *moduli)], ey, 30 * ey)
+
+
+@specimen
+def ElasticPP(draw, fy, ey):
+    words = fy / ey, ey, -ey * draw(0.2, 2), ey * draw(-1.5, 1.5)
+    return Specimen([("ElasticPP", *words[: int(draw(2, 5))])], ey, 30 * ey)
+
+
+def _concrete(draw, fc, e0):
+    sign = -1 if draw.chance(0.9) else 1
+    return sign * fc, sign * e0, sign * fc * draw.maybe(0.1, 0.9), sign * e0 * draw(1.5, 8)
+
+
+@specimen
+def Concrete01(draw, fc, e0):
+    return Specimen([("Concrete01", *_concrete(draw, fc, e0))], 0.2 * e0, 12 * e0)
+
+
+@specimen
+def Concrete02(draw, fc, e0):
+    tension = draw(0.05, 0.5), draw.maybe(0.05, 0.15) * fc, draw(0.02, 0.3) * fc / e0
+    words = *_concrete(draw, fc, e0), *(tension if draw.chance(0.8) else ())
+    return Specimen([("Concrete02", *words)], 0.05 * e0, 12 * e0)
+
+
+@specimen
+def BoucWen(draw, fy, ey):
+    ey *= 20  # OpenSees starts its iteration at z = 0.01, and may diverge where z is far smaller
+    n, share = draw.maybe(1, 5, 1.0 if draw.chance() else 2.0), draw(0.3, 1.2)
+    losses = [draw.maybe(0, size) / (fy * ey) for size in (0.0005, 0.002, 0.002)]
+    shape = n, (1 - share) / ey**n, share / ey**n, draw.maybe(0.7, 1.3, 1.0)
+    words = draw(0, 0.2), fy / ey, *shape, *(losses if draw.chance() else [0.0] * 3)
+    return Specimen([("BoucWen", *words)], ey, 15 * ey)
+
+
+@specimen
+def Viscous(draw, fy, ey):
+    return Specimen([("Viscous", fy, draw.maybe(0.2, 2, 1.0))], ey, 10 * ey)
+
+
+@specimen
+def ElasticMultiLinear(draw, fy, ey):
+    strains = sorted([0.0, *(draw(-10, 10) * ey for _ in range(int(draw(2, 8))))])
+    stresses = [float(np.tanh(strain / ey)) * fy * draw(0.7, 1.3) for strain in strains]
+    damping = [draw(0, 0.01) * fy / ey] if draw.chance() else []
+    command = "ElasticMultiLinear", *damping, "-strain", *strains, "-stress", *stresses
+    return Specimen([command], ey, 15 * ey)
+
+
+@specimen
+def Parallel(draw, fy, ey):
+    laws = [law for law in (Elastic, Hysteretic, ElasticPPGap, Pinching4) if draw.chance()]
+    commands = [law(draw, fy, ey).commands[0] for law in (Steel01, *laws)]
+    factors = ["-factors", *(draw(0.2, 2) for _ in commands)] if draw.chance() else []
+    return Specimen([*commands, ("Parallel", *range(1, len(commands) + 1), *factors)], ey, 25 * ey)
+
+
+@specimen
+def Fatigue(draw, fy, ey):
+    inner = (Steel02 if draw.chance() else Steel01)(draw, fy, ey)
+    words = ["-E0", ey * draw(20, 80), "-m", -draw(0.3, 0.6)]
+    if draw.chance(0.3):
+        words += ["-min", -ey * draw(15, 30), "-max", ey * draw(15, 30), "-Dmax", draw(0.5, 1)]
+    return inner._replace(commands=[*inner.commands, ("Fatigue", 1, *words)])

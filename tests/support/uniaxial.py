@@ -79,9 +79,15 @@ def in_opensees(cases):
 
 
 def in_quakefit(material, strains):
-    state, steps = material.start(), np.diff(strains, prepend=0).tolist()
-    points = zip(strains.tolist(), steps, strict=True)
-    return np.array([material.trial(state, x, step, step / DT)[:2] for x, step in points]).T
+    state, results = material.start(), []
+    for strain, step in zip(strains.tolist(), np.diff(strains, prepend=0).tolist(), strict=True):
+        result = material.trial(state, strain, step, step / DT)
+        if (
+            material.name == "Fatigue"
+        ):  # it fractures as it commits, and OpenSees is read after that
+            result = material.trial(state.copy(), strain, 0.0, step / DT)[0], result[1]
+        results.append(result[:2])
+    return np.array(results).T
 
 
 class Agreement(NamedTuple):

@@ -30,14 +30,14 @@ TagOf = Callable[["Material"], int]
 
 
 class State(SimpleNamespace):
-    """What a material remembers: floats, and the states of any materials inside it."""
+    """What a material remembers: floats, tuples of them, and the states of inner materials."""
 
     def copy(self) -> "State":
         return State(**{name: _copied(value) for name, value in vars(self).items()})
 
 
 def _copied(value: Any) -> Any:
-    if isinstance(value, tuple):
+    if type(value) is tuple:  # a named tuple holds only numbers
         return tuple(map(_copied, value))
     return value.copy() if isinstance(value, State) else value
 

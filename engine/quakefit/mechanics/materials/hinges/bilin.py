@@ -280,10 +280,10 @@ class Bilin(Deteriorating):
         if ahead.plateau == _ON_BACKBONE or (state.slack > 0 and here <= ahead.touch):
             return elastic, state.stiffness
         line, slope = bound(backbone, here)
-        if state.slack > 0 and here <= ahead.peak:
-            rising = (here - ahead.touch) * backbone.hardening
-            if rising < backbone.cap_stress + (here - backbone.cap) * backbone.softening:
-                return lesser(elastic, state.stiffness, rising, backbone.hardening)
+        rising = (here - ahead.touch) * backbone.hardening
+        falling = backbone.cap_stress + (here - backbone.cap) * backbone.softening
+        if state.slack > 0 and here <= ahead.peak and rising < falling:
+            return lesser(elastic, state.stiffness, rising, backbone.hardening)
         if here <= backbone.cap:
             return stress, tangent
         floor = self._floor(state, side)

@@ -99,9 +99,10 @@ class Deteriorating(Material):
 
     def trial(self, state: State, strain: float, step: float, rate: float) -> Trial:
         modulus = self.initial_tangent
+        least = -self._sides[1].backbone.strength / modulus
+        if state.direction == 0 and least <= strain <= self.yield_strain:
+            return modulus * strain, modulus
         if state.direction == 0:
-            if -self._sides[1].backbone.strength / modulus <= strain <= self.yield_strain:
-                return modulus * strain, modulus
             state.direction, state.stress = 1.0, modulus * (strain - step)
             state.work = 0.5 * state.stress * (strain - step)
             if strain < 0:

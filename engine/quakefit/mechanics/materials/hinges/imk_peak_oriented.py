@@ -82,10 +82,9 @@ class IMKPeakOriented(IMK):
     def _load(self, state: State, side: Side, here: float) -> tuple[float, float]:
         if here > state.ahead.peak.strain:
             stress, tangent = bound(state.backbone, here)
-            if here > state.backbone.cap and stress < side.residual:
-                state.failed = 1.0 if side.residual == 0 else state.failed
-                return side.residual, self._flat
-            return stress, tangent
+            level = here > state.backbone.cap and stress < side.residual
+            state.failed = 1.0 if level and side.residual == 0 else state.failed
+            return (side.residual, self._flat) if level else (stress, tangent)
         if here > state.goal.strain:
             self._head_on(state, state.goal)
             if here > state.goal.strain:

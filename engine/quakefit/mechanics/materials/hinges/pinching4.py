@@ -52,6 +52,14 @@ class Damage(NamedTuple):
     energy_exponent: float = 0.0
     limit: float = 0.0
 
+    @property
+    def acts(self) -> bool:
+        return self.limit != 0 or self.least < 0
+
+    @property
+    def least(self) -> float:
+        return min(self.limit, min(self.deformation, 0.0) + min(self.energy, 0.0))
+
 
 NO_DAMAGE = Damage()
 
@@ -70,6 +78,10 @@ def _halfway(start: Point, end: Point) -> Point:
 
 def _leg(start: Point, end: Point) -> Segment:
     return Segment(start.strain, start.stress, secant(start, end))
+
+
+def _power(base: float, exponent: float) -> float:
+    return 1.0 if exponent == 0 else base if exponent == 1 else base**exponent
 
 
 def _rises(start: Point, end: Point) -> bool:
@@ -95,7 +107,7 @@ class Pinching4(Material):
     """
 
     name: ClassVar[str] = "Pinching4"
-    limits: ClassVar[str] = "`rForce` and `uForce` both 0; negative damage terms"
+    limits: ClassVar[str] = "`rForce` and `uForce` both 0"
 
     positive: tuple[float, ...]
     negative: tuple[float, ...]
@@ -134,7 +146,9 @@ class Pinching4(Material):
             self._require(signed, "a backbone's stresses must have the sign of its strains")
         for pinch in (self.pinch, self.pinch_negative):
             self._require(any(pinch[1:]), "rForce and uForce must not both be 0")
-        self._require(min(map(min, self._damages)) >= 0, "damage terms must not be negative")
+        exponents = [exponent for damage in self._damages for exponent in damage[2:4]]
+        self._require(min(exponents) >= 0, "the exponents of damage must not be negative")
+        self._require(self.reloading_damage.least > -1, "reloading damage must stay above -1")
         self._require(self.strength_damage.limit <= 1, "the limit of strength damage is at most 1")
         self._require(self.energy_capacity >= 0, "energy_capacity must not be negative")
 
@@ -157,7 +171,7 @@ class Pinching4(Material):
 
     @cached_property
     def _damaged(self) -> bool:
-        return any(damage.limit for damage in self._damages)
+        return any(damage.acts for damage in self._damages)
 
     @cached_property
     def _points(self) -> list[list[Point]]:
@@ -206,9 +220,9 @@ class Pinching4(Material):
 
     def trial(self, state: State, strain: float, step: float, rate: float) -> Trial:
         start, move = strain - step, abs(step)
+        if state.direction == 0 and abs(strain) <= self._threshold:
+            return self.initial_tangent * strain, self.initial_tangent
         if state.direction == 0:
-            if abs(strain) <= self._threshold:
-                return self.initial_tangent * strain, self.initial_tangent
             state.direction, state.stress = 1.0, self.initial_tangent * start
             if strain < 0:
                 self._mirror(state)
@@ -257,7 +271,7 @@ class Pinching4(Material):
         stiffness, reloading, strength = [
             self._index(damage, deformation, use, state.work) for damage in self._damages
         ]
-        if self.stiffness_damage.limit:
+        if self.stiffness_damage.limit > 0:
             # Unloading may not be softer than the secant to the peak, on the side that lost least.
             ahead, behind = self._side(state.direction), self._side(-state.direction)
             left = max(
@@ -269,17 +283,17 @@ class Pinching4(Material):
         state.damage = stiffness, reloading, strength
 
     def _index(self, damage: Damage, deformation: float, use: float, work: float) -> float:
-        if not damage.limit:
+        if not damage.acts:
             return 0.0
         index = 0.0
         if damage.deformation:
-            index += damage.deformation * deformation**damage.deformation_exponent
+            index += damage.deformation * _power(deformation, damage.deformation_exponent)
         if damage.energy:
-            index += damage.energy * use**damage.energy_exponent if use > 0 else 0.0
+            index += damage.energy * _power(use, damage.energy_exponent) if use > 0 else 0.0
         return min(index, damage.limit) if work < self._capacity else damage.limit
 
     def _reverse(self, state: State, start: float, move: float) -> None:
-        growth = 1 + state.damage[1] if self.reloading_damage.limit else 1.0
+        growth = 1 + state.damage[1] if self.reloading_damage.acts else 1.0
         from_backbone = -start > state.target
         if from_backbone:
             state.peak_behind = max(state.peak_behind * growth, -start)
