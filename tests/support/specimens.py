@@ -117,7 +117,7 @@ def _energy_rules(draw, ey, modes, power):
     capacities = [capacity * draw(0.8, 1.2) if draw.chance(0.9) else 0.0 for _ in range(modes)]
     # At most reversals, OpenSees would take that power of a number just under 0 for the stiffness.
     exponents = [exponent if size else 1.0 for size in capacities[:-1]]
-    return *capacities, *exponents, 1.0, *draw.sides(lambda: draw.maybe(0.5, 1, 1.0))
+    return *capacities, *exponents, 1.0, *draw.sides(lambda: draw.maybe(0.5, 1.2, 1.0))
 
 
 @specimen

@@ -78,13 +78,12 @@ def in_opensees(cases):
     return results
 
 
-def in_quakefit(material, strains):
+def in_quakefit(material, strains, committed=True):
     state, results = material.start(), []
     for strain, step in zip(strains.tolist(), np.diff(strains, prepend=0).tolist(), strict=True):
         result = material.trial(state, strain, step, step / DT)
-        if (
-            material.name == "Fatigue"
-        ):  # it fractures as it commits, and OpenSees is read after that
+        # Fatigue fractures as it commits, and OpenSees is read after that.
+        if committed and material.name == "Fatigue":
             result = material.trial(state.copy(), strain, 0.0, step / DT)[0], result[1]
         results.append(result[:2])
     return np.array(results).T

@@ -11,6 +11,7 @@ from quakefit.base.errors import InputError
 from quakefit.mechanics.materials import LAWS
 from quakefit.mechanics.opensees.solver import in_child
 from quakefit.mechanics.unsupported import Unsupported
+from support.compiled_laws import in_lanes
 from support.specimens import case
 from support.uniaxial import DT, HISTORIES, agreement, built, in_opensees, in_quakefit, written
 
@@ -33,9 +34,29 @@ def expected():
 @needs_opensees
 @each_law
 def test_stress_energy_and_tangent_are_those_of_opensees(name, expected):
-    for (commands, strains), theirs in zip(cases(name), expected[name], strict=True):
-        found = agreement(strains, in_quakefit(built(commands), strains), theirs)
-        assert found.within >= 0.99 and found.energy <= 0.01, commands
+    pairs = zip(cases(name), expected[name], strict=True)
+    found = [
+        agreement(x, in_quakefit(built(commands), x), theirs) for (commands, x), theirs in pairs
+    ]
+    missed = [one for one in found if not (one.within >= 0.99 and one.energy <= 0.01)]
+    # Turned back in the very step that reaches the residual strength, Bilin overshoots its backbone
+    # in OpenSees. docs/materials.md says how often they differ.
+    assert len(missed) <= name.startswith("Bilin")
+    assert np.mean([one.within for one in found]) >= 0.99
+    # The IMK materials of OpenSees give a step's secant for their tangent.
+    assert np.mean([one.tangents for one in found]) >= (0.8 if name.startswith("IMK") else 0.95)
+
+
+@each_law
+def test_vector_code_gives_the_numbers_of_plain_python(name):
+    for seed in range(2):
+        (commands, first), (_, second) = (case(name, seed, history, 500) for history in HISTORIES)
+        material, histories = built(commands), np.array([first, second, -second, 0.02 * first])
+        plain = np.array([in_quakefit(material, strains, committed=False) for strains in histories])
+        errors = abs(in_lanes(material, histories) - plain)
+        strength, stiffness = abs(plain).max(axis=(0, 2))
+        assert errors[:, 0].max() <= 1e-8 * strength
+        assert np.mean(errors[:, 1] <= 1e-6 * stiffness) > 0.995
 
 
 @each_law

@@ -42,6 +42,11 @@ def _copied(value: Any) -> Any:
     return value.copy() if isinstance(value, State) else value
 
 
+def amended(record: Any, **changes: float) -> Any:
+    """A named tuple's `_replace`, in the subset that compiles."""
+    return type(record)(**(record._asdict() | changes))
+
+
 @dataclass(frozen=True)
 class Material:
     """A uniaxial law: stress against strain, force against deformation, or moment against rotation.

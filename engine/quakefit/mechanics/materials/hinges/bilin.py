@@ -18,7 +18,7 @@ from quakefit.mechanics.materials.hinges.deterioration import (
     lesser,
     recoverable,
 )
-from quakefit.mechanics.materials.material import State
+from quakefit.mechanics.materials.material import State, amended
 
 _FROM_INSIDE, _ON_BACKBONE = 1.0, 2.0
 
@@ -97,8 +97,9 @@ class Bilin(Deteriorating):
                 *(f"{x}_strain{end}" for x in ("plastic", "post_cap", "ultimate"))
             )
             self._require_share(f"hardening{end}", f"residual{end}", below_one=True)
-            self._require_share(f"rate{end}")
-        self._require(self.stiffening >= 0, "stiffening must not be negative")
+
+        others = self.rate, self.rate_negative, self.stiffening
+        self._require(min(others) >= 0, "the rates and stiffening must not be negative")
         for mode in ("strength", "cap", "stiffness"):
             if getattr(self, f"{mode}_capacity"):
                 self._require_positive(f"{mode}_capacity", f"{mode}_exponent")
@@ -152,7 +153,7 @@ class Bilin(Deteriorating):
         worn = state.ahead.plateau + state.behind.plateau + state.slack > 0
         if turned and move - here >= state.behind.peak:
             peak = state.behind.peak if state.behind.plateau == _ON_BACKBONE else move - here
-            state.behind = state.behind._replace(peak=peak, turn=move - here)
+            state.behind = amended(state.behind, peak=peak, turn=move - here)
         if worn:
             self._leave_plateau(state, side, here)
         if turned:
@@ -180,14 +181,14 @@ class Bilin(Deteriorating):
             self._soften(state, -here > state.behind.touch)
         if state.slack == 0 or state.stress != 0:
             self._aim(state, side, start)
-        state.ahead = state.ahead._replace(peak=max(state.ahead.peak, state.ahead.touch))
+        state.ahead = amended(state.ahead, peak=max(state.ahead.peak, state.ahead.touch))
         state.slack = 0.0
         if state.behind.plateau == _ON_BACKBONE:
             # So far out that the hardening line has the wrong sign, it is slack until that ends.
             strength, hardening = state.backbone.strength, max(state.backbone.hardening, 1e-30)
             release = strength / self.initial_tangent - strength / hardening
             if start <= release:
-                state.slack, state.ahead = 1.0, state.ahead._replace(touch=release)
+                state.slack, state.ahead = 1.0, amended(state.ahead, touch=release)
 
     def _soften(self, state: State, yielded: bool) -> None:
         """Deteriorate the unloading stiffness, down to a tenth of the member's."""
@@ -214,7 +215,7 @@ class Bilin(Deteriorating):
         floor = backbone.strength * (side.residual / side.backbone.strength)
         if backbone.cap_stress + (start + travel - backbone.cap) * backbone.softening < floor:
             travel = (floor - stress) / stiffness
-        state.ahead, state.slack = state.ahead._replace(touch=start + travel), 0.0
+        state.ahead, state.slack = amended(state.ahead, touch=start + travel), 0.0
         return stress + stiffness * travel
 
     def _loss(self, state: State, capacity: float, exponent: float) -> float:
@@ -246,12 +247,12 @@ class Bilin(Deteriorating):
         cap = max(cap, intercept / (modulus - first.softening))
         cap_stress = intercept + first.softening * cap
         state.backbone = Backbone(strength, hardening, cap, cap_stress, softening)
-        state.ahead = state.ahead._replace(intercept=intercept)
+        state.ahead = amended(state.ahead, intercept=intercept)
         turn = state.ahead.turn
         sloping = turn <= cap or bound(state.backbone, turn)[0] >= self._floor(state, side)
         state.armed = 1.0 if turn > min(cap, strength / modulus) and sloping else 0.0
         if not sloping and here > 0 and state.ahead.plateau == 0:
-            state.ahead = state.ahead._replace(plateau=_FROM_INSIDE)
+            state.ahead = amended(state.ahead, plateau=_FROM_INSIDE)
 
     def _floor(self, state: State, side: Side) -> float:
         """The residual strength. It follows the cap down once that is under the yield strength."""
@@ -293,24 +294,24 @@ class Bilin(Deteriorating):
                 here + back.strength / self.initial_tangent
             ) * back.hardening - back.strength
             if line < floor or opposite > max(ahead.intercept + here * backbone.softening, 0.0):
-                state.ahead = ahead._replace(peak=here, plateau=_ON_BACKBONE)
+                state.ahead = amended(ahead, peak=here, plateau=_ON_BACKBONE)
             return (line, slope) if line >= floor else (floor + 1e-7 * here, self._flat)
         if ahead.plateau == _FROM_INSIDE:
             return lesser(elastic, state.stiffness, floor, self._flat)
         # OpenSees takes any step that crosses zero onto the softening line for a failure.
         state.failed = 1.0 if line < elastic and line * state.stress < 0 else state.failed
         if line < floor and backbone.cap * self.initial_tangent > backbone.strength:
-            state.ahead = ahead._replace(plateau=_FROM_INSIDE)
+            state.ahead = amended(ahead, plateau=_FROM_INSIDE)
             return floor, self._flat
         return stress, tangent
 
     def _leave_plateau(self, state: State, side: Side, here: float) -> None:
         ahead = state.ahead.intercept + here * state.backbone.softening
         if here > 0 and ahead > side.residual:
-            state.ahead = state.ahead._replace(plateau=0.0)
+            state.ahead = amended(state.ahead, plateau=0.0)
         behind = state.behind.intercept - here * state.backbone_behind.softening
         if here < 0 and behind > self._side(-state.direction).residual:
-            state.behind = state.behind._replace(plateau=0.0)
+            state.behind = amended(state.behind, plateau=0.0)
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ class IMK(Deteriorating):
         for name in sizes:
             self._require(getattr(self, f"{name}_negative") != 0, f"{name}_negative must not be 0")
         self._require_share("residual", "residual_negative", below_one=True)
-        self._require_share("rate", "rate_negative")
+        self._require(min(side.rate for side in self._sides) >= 0, "no rate may be negative")
         for mode in ("strength", "cap", "reloading", "stiffness"):
             if hasattr(self, f"{mode}_capacity"):
                 capacity, exponent = self._mode(mode)
@@ -80,8 +80,9 @@ class IMK(Deteriorating):
     def _given(self, end: str) -> Side:
         names = "plastic_strain post_cap_strain ultimate_strain strength cap_strength residual rate"
         plastic, post_cap, ultimate, strength, share, residual, rate = (
-            abs(getattr(self, name + end)) for name in names.split()
+            getattr(self, name + end) for name in names.split()
         )
+        plastic, post_cap, ultimate, strength = map(abs, (plastic, post_cap, ultimate, strength))
         cap, cap_stress = strength / self.modulus + plastic, share * strength
         hardening, softening = (cap_stress - strength) / plastic, -cap_stress / post_cap
         backbone = Backbone(strength, hardening, cap, cap_stress, softening)

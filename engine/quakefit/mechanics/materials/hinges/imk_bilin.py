@@ -3,7 +3,7 @@ from typing import ClassVar
 
 from quakefit.mechanics.materials.hinges.deterioration import Backbone, Side, bound, lesser
 from quakefit.mechanics.materials.hinges.imk import IMK
-from quakefit.mechanics.materials.material import State
+from quakefit.mechanics.materials.material import State, amended
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class IMKBilin(IMK):
             run = backbone.cap - start - (side.residual - state.stress) / state.stiffness
             rise = backbone.cap_stress - side.residual
             if run > 0 and 0 < rise < backbone.hardening * run:
-                state.backbone = backbone._replace(hardening=rise / run)
+                state.backbone = amended(backbone, hardening=rise / run)
 
     def _near_failure(
         self, state: State, side: Side, here: float, elastic: float

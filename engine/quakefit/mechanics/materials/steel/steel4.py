@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 from quakefit.mechanics.materials.backbone import facing
-from quakefit.mechanics.materials.material import Material, State, TagOf, Trial, Words
+from quakefit.mechanics.materials.material import Material, State, TagOf, Trial, Words, amended
 from quakefit.mechanics.materials.steel.menegotto_pinto import rounded, saturated
 from quakefit.mechanics.unsupported import Unsupported
 
@@ -248,7 +248,7 @@ class Steel4(Material):
                     if state.behind[0].order > former.order:
                         state.behind = (*state.behind[1:], _NONE)
         if state.branch.order == 0 and abs(here - branch.strain) > 2 * self.yield_strain:
-            state.branch = branch._replace(order=max(former.order, state.behind[0].order) + 1)
+            state.branch = amended(branch, order=max(former.order, state.behind[0].order) + 1)
             state.ahead = (state.branch, *state.ahead[:-1])
         return stress, tangent
 
