@@ -250,3 +250,11 @@ def test_the_python_export_predicts_the_same(kind, quakefit, tmp_path):
     (tmp_path / "m.py").write_text(quakefit("show", tmp_path / "m.json", "--as", "python").stdout)
     x = x.mask(np.random.default_rng(0).random(x.shape) < 0.1)
     assert runpy.run_path(tmp_path / "m.py")["predict"](x) == pytest.approx(model.predict(x))
+
+
+@pytest.mark.parametrize(
+    "given", [{"max_depth": -1}, {"max_features": 1.5}, {"thresholds": "mid"}, {"bootstrap": "yes"}]
+)
+def test_a_bad_parameter_is_named(given):
+    with pytest.raises(qf.InputError, match=f"The {next(iter(given))!r} parameter .* must be"):
+        qf.ClusteringForest(**given).fit([[1], [2]], [1, 2])

@@ -1,21 +1,30 @@
 """What the tree estimators have in common: checking X, y and weights, predicting and saving."""
 
 import os
-from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import check_array, check_consistent_length
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from quakefit.base.errors import InputError
 from quakefit.base.seeds import seed_of
 from quakefit.trees.forest import Forest
 from quakefit.trees.growing import NO_LIMIT, Limits, columns_to_draw
 from quakefit.trees.model import TreeModel
+from quakefit.trees.parameters import (
+    GENERATOR,
+    LIST,
+    NONE,
+    SHARE,
+    Allowed,
+    check_parameters,
+    number,
+    one_of,
+    whole,
+)
 from quakefit.trees.rules import RuleSet
 from quakefit.trees.sample import Clustering, Sample, prepare
 from quakefit.trees.schema import Column, category_counts, describe_column, encode
@@ -24,25 +33,21 @@ from quakefit.trees.significance import critical_values
 _NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
-def at_least(least: int) -> Interval:
-    return Interval(Integral, least, None, closed="left")
-
-
 class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "max_depth": [at_least(0), None],
-        "min_samples_leaf": [Interval(Real, 1, None, closed="left")],
+    _allowed: ClassVar[dict[str, list[Allowed]]] = {
+        "max_depth": [whole(0), NONE],
+        "min_samples_leaf": [number(1)],
         "max_features": [
-            at_least(1),
-            Interval(RealNotInt, 0, 1, closed="right"),
-            StrOptions({"log2", "sqrt"}),
-            None,
+            whole(1),
+            SHARE,
+            one_of("log2", "sqrt"),
+            NONE,
         ],
-        "f_test": [Interval(Real, 0, 1, closed="right"), None],
-        "thresholds": [StrOptions({"lower", "middle"})],
-        "cluster_on": [StrOptions({"targets", "all", "descriptors"}), "array-like"],
-        "categorical_features": ["array-like", None],
-        "random_state": ["random_state"],
+        "f_test": [SHARE, NONE],
+        "thresholds": [one_of("lower", "middle")],
+        "cluster_on": [one_of("targets", "all", "descriptors"), LIST],
+        "categorical_features": [LIST, NONE],
+        "random_state": [whole(0, 2**32 - 1), GENERATOR, NONE],
     }
     max_depth: int | None
     min_samples_leaf: float
@@ -71,7 +76,7 @@ class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """The mean of the targets' R², each over the rows in which it is known."""
         predicted = self.predict(X)
         y = check_array(y, ensure_2d=False, input_name="y", **_NUMBERS).reshape(predicted.shape)
-        weights = _check_sample_weight(sample_weight, y)
+        weights = _row_weights(sample_weight, y)
         pairs = zip(y.reshape(len(y), -1).T, predicted.reshape(len(y), -1).T, strict=True)
         known = [
             (own[has], other[has], weights[has])
@@ -98,7 +103,7 @@ class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return tags
 
     def _sample(self, X: Any, y: Any, weights: np.ndarray | None = None) -> Sample:
-        self._validate_params()
+        check_parameters(self, self._allowed)
         validate_data(self, X, y, skip_check_array=True)
         (x, self._columns), self._named = self._descriptive(X), hasattr(X, "columns")
         names: Any = y.columns if hasattr(y, "columns") else [getattr(y, "name", None)]
@@ -171,10 +176,23 @@ def checked_weights(sample_weight: Any, X: Any) -> np.ndarray | None:
     weights that add up to 1 would otherwise leave too little for a single split."""
     if sample_weight is None:
         return None
-    weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+    weights = _row_weights(sample_weight, X)
     if not weights.any():
         raise InputError("The sample weights are all zero. Give some row a weight above zero.")
     return weights if (weights % 1 == 0).all() else weights / weights[weights > 0].mean()
+
+
+def _row_weights(given: Any, rows: Any) -> np.ndarray:
+    """From one weight for each row, one for all, or None."""
+    count = (rows.shape if hasattr(rows, "shape") else np.asarray(rows, object).shape)[0]
+    if given is None or np.isscalar(given):
+        given = np.full(count, 1.0 if given is None else given)
+    weights = check_array(
+        given, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
+    )
+    if weights.shape != (count,) or (weights < 0).any():
+        raise InputError(f"sample_weight must be {count:,} numbers, none of them negative.")
+    return weights
 
 
 def _places(chosen: Any, names: list[str], parameter: str) -> list[int]:

@@ -19,26 +19,33 @@ categorical_features
     Names or positions of nominal columns. A DataFrame's text and category columns need no naming.
 """
 
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
 from quakefit.base.errors import InputError
 from quakefit.cluster.estimators import executor_for
 from quakefit.trees import pruning
-from quakefit.trees.estimator_inputs import TreeEstimator, at_least, checked_weights
+from quakefit.trees.estimator_inputs import TreeEstimator, checked_weights
 from quakefit.trees.growing import Bagging, Grown, grow_forest, grow_tree
 from quakefit.trees.out_of_bag import (
     gain_importances,
     out_of_bag_predictions,
     permutation_importances,
 )
+from quakefit.trees.parameters import (
+    BOOLEAN,
+    LIST,
+    NONE,
+    SHARE,
+    number,
+    one_of,
+    whole,
+)
 from quakefit.trees.rule_fitting import MOST_RULES, Descent, fit_rules, random_depths
 from quakefit.trees.sample import Sample
 
-_SHARED = TreeEstimator._parameter_constraints
+_SHARED = TreeEstimator._allowed
 # Whole-number weights up to this mean are drawn as repeated rows. With more repeats, every bag
 # would hold nearly every row.
 _MOST_REPEATS = 4
@@ -48,10 +55,10 @@ class ClusteringTree(TreeEstimator):
     """One tree. `pruning` is None, "m5" or "m5multi". `max_leaf_nodes` cuts it to the best subtree
     of that size. See this module's docstring for the other parameters."""
 
-    _parameter_constraints: ClassVar = _SHARED | {
-        "pruning": [StrOptions({"m5", "m5multi"}), None],
-        "pruning_multiplier": [Interval(Real, 0, None, closed="left")],
-        "max_leaf_nodes": [at_least(1), None],
+    _allowed: ClassVar = _SHARED | {
+        "pruning": [one_of("m5", "m5multi"), NONE],
+        "pruning_multiplier": [number(0)],
+        "max_leaf_nodes": [whole(1), NONE],
     }
 
     def __init__(
@@ -96,12 +103,12 @@ class ClusteringForest(TreeEstimator):
     `permutation_importances_`. See this module's docstring for the other parameters.
     """
 
-    _parameter_constraints: ClassVar = _SHARED | {
-        "n_estimators": [at_least(1)],
-        "bootstrap": ["boolean"],
-        "max_samples": [at_least(1), Interval(RealNotInt, 0, 1, closed="right"), None],
-        "oob_score": ["boolean"],
-        "permutation_importance": ["boolean"],
+    _allowed: ClassVar = _SHARED | {
+        "n_estimators": [whole(1)],
+        "bootstrap": [BOOLEAN],
+        "max_samples": [whole(1), SHARE, NONE],
+        "oob_score": [BOOLEAN],
+        "permutation_importance": [BOOLEAN],
     }
 
     def __init__(
@@ -185,14 +192,14 @@ class RuleEnsemble(TreeEstimator):
     See this module's docstring for the other parameters.
     """
 
-    _parameter_constraints: ClassVar = _SHARED | {
-        "max_rules": [Interval(Integral, 1, MOST_RULES, closed="both")],
-        "n_estimators": [at_least(1)],
-        "random_depth": ["boolean"],
-        "max_iter": [at_least(1)],
-        "gradient_threshold": [Interval(Real, 0, 1, closed="both"), "array-like"],
-        "learning_rate": [Interval(Real, 0, 1, closed="right")],
-        "validation_fraction": [Interval(Real, 0, 0.5, closed="both")],
+    _allowed: ClassVar = _SHARED | {
+        "max_rules": [whole(1, MOST_RULES)],
+        "n_estimators": [whole(1)],
+        "random_depth": [BOOLEAN],
+        "max_iter": [whole(1)],
+        "gradient_threshold": [number(0, 1), LIST],
+        "learning_rate": [SHARE],
+        "validation_fraction": [number(0, 0.5)],
     }
 
     def __init__(
