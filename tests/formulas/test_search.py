@@ -186,7 +186,10 @@ def test_a_search_resumes_to_the_same_front(table, noisy, tmp_path, first):
         with pytest.raises(InputError, match="holds a search"):
             search(sample, settings, seed, "y", checkpoint=file)
     hidden = file.rename(file.with_name(".checkpoint"))
-    assert search(sample, long, 1, "y", checkpoint=hidden) == search(sample, long, 1, "y")
+    with pytest.raises(InputError, match="holds a search"):
+        search(sample, long, 1, "y", checkpoint=hidden)
+    automatic = hidden.rename(file.with_name(".f.json.quakefit-checkpoint"))
+    assert search(sample, long, 1, "y", checkpoint=automatic) == search(sample, long, 1, "y")
 
 
 def test_a_file_that_is_no_checkpoint_is_left_alone(table, noisy, tmp_path):

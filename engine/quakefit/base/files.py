@@ -1,8 +1,9 @@
 """Reading users' files, and writing files without tearing one or replacing one of theirs.
 
-No command replaces or deletes a file that quakefit did not write. A saved model shows by its
-content that quakefit wrote it. Any other output is listed, with its digest, in a hidden file in its
-folder. So a file that the user has edited since is the user's.
+No command replaces or deletes a file that quakefit did not write. A saved model or a checkpoint
+shows by its content that quakefit wrote it. Any other output is listed, with its digest, in a
+hidden file in its folder, so one that the user has edited since is the user's. A result folder
+keeps that list in its provenance: see `store.written`.
 """
 
 import gzip
@@ -19,8 +20,11 @@ from quakefit.base.errors import InputError
 
 MEGABYTE = 1_000_000
 LEDGER = ".quakefit-files"
-_SAVED_MODEL = re.compile(
+# How a saved model starts, and a checkpoint, which is a NumPy archive.
+_SIGNATURE = re.compile(
     rb'\{\s*"kind":\s*"(formula|tree|forest|rules|curves)",\s*"format_version":\s*\d'
+    rb"|PK\x03\x04.{26}search\.npy",
+    re.DOTALL,
 )
 _PARTIAL = re.compile(r"\..+\.[0-9a-f]{32}\.partial")
 
@@ -93,7 +97,7 @@ def is_ours(path: Path) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
     with path.open("rb") as file:
-        if _SAVED_MODEL.match(file.read(200)):
+        if _SIGNATURE.match(file.read(200)):
             return True
         file.seek(0)
         listed = _ledger(path)
@@ -132,7 +136,7 @@ def write_output(path: Path, content: str | bytes) -> None:
     """Write a file for the user, in one step, unless that would replace a file of theirs."""
     check_output(path)
     content = content.encode() if isinstance(content, str) else content
-    if not _SAVED_MODEL.match(content):
+    if not _SIGNATURE.match(content):
         _record(path, hashlib.sha256(content).digest())  # first, so that a kill leaves it ours
     write_bytes(path, content)
 

@@ -89,7 +89,7 @@ def init(template: str, output: Path | None) -> None:
     output = output or Path(source.name)
     others = {output.with_name(n): source.with_name(n) for n in COMPANIONS.get(template, ())}
     for copy in (copies := {output: source} | others):
-        if copy.exists() or not copy.parent.is_dir():
+        if copy.exists() or copy.is_symlink() or not copy.parent.is_dir():
             raise InputError(f"{copy}: exists, or its folder does not. Name another with -o.")
     for copy, original in copies.items():
         copy.write_bytes(original.read_bytes())

@@ -92,7 +92,7 @@ def formula(output: Path | None, seed: int, test_share: float, **options: Any) -
 
     With -o, a search that is stopped goes on from where it was when the command is repeated.
     """
-    from quakefit.base.files import check_output
+    from quakefit.base.files import check_output, remove_output
     from quakefit.formulas.study import given_formula
     from quakefit.formulas.wording import evidence_lines
 
@@ -107,7 +107,7 @@ def formula(output: Path | None, seed: int, test_share: float, **options: Any) -
         options[key] = [find_name(name, sample.columns) or name for name in options[key]]
     if options["compare"]:
         return _compare(sample, target, seed, test_share, output, options)
-    checkpoint = output and output.with_name(f".{output.name}.checkpoint")
+    checkpoint = output and output.with_name(f".{output.name}.quakefit-checkpoint")
     refit = options["refit"] is not None
     if (text := options["refit" if refit else "score"]) is not None:
         for name in filter(options.get, _OF_SEARCHES):
@@ -120,7 +120,7 @@ def formula(output: Path | None, seed: int, test_share: float, **options: Any) -
     found = replace(found, evidence={**found.evidence, "units": units})
     if output and checkpoint:
         found.save(output)
-        checkpoint.unlink(missing_ok=True)
+        remove_output(checkpoint)
     click.echo("\n".join(evidence_lines(found.to_dict())))
 
 

@@ -14,7 +14,7 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from quakefit.base.errors import InputError
-from quakefit.base.files import write_bytes
+from quakefit.base.files import write_output
 
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#999999"
 COLOURS = (BLUE, "#009e73", "#e69f00", ORANGE, "#cc79a7", "#56b4e9", "#33414e", "#8c6d31")
@@ -72,4 +72,4 @@ def figure_bytes(figure: Figure, kind: str) -> bytes:
 def save_figure(figure: Figure, path: Path) -> None:
     if (kind := path.suffix.lower()[1:]) not in _FORMATS:
         raise InputError(f"{path}: a figure's name must end in .{', .'.join(_FORMATS)}.")
-    write_bytes(path, figure_bytes(figure, kind))
+    write_output(path, figure_bytes(figure, kind))

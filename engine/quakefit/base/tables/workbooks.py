@@ -69,6 +69,8 @@ def _sheets(content: bytes, path: Path, data_only: bool) -> dict[str, _Sheet]:
                 bool(_FORMULA.search(xml)),
             )
         return sheets or {"": _Sheet([], [], False)}
+    except MemoryError:
+        raise
     except Exception as error:  # openpyxl lets zip, XML and key errors through
         raise InputError(f"{path}: not a readable workbook ({error}). Save it again.") from None
 

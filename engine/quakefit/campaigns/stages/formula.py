@@ -26,7 +26,7 @@ from quakefit.formulas.wording import evidence_lines
 from quakefit.mechanics.analysis import COLLAPSED, FAILED
 from quakefit.store.table import input_columns
 
-CHECKPOINT = ".formula.checkpoint"
+CHECKPOINT = ".formula.quakefit-checkpoint"
 
 
 class FormulaTable(StudySettings):

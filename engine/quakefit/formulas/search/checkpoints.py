@@ -18,6 +18,7 @@ from quakefit.formulas.search.genome import NODE
 from quakefit.formulas.search.islands import State
 from quakefit.formulas.settings import SearchSettings
 
+AUTOMATIC = ".quakefit-checkpoint"
 _VERSION = 1  # of the search itself: raise it when one seed comes to give other populations
 _OTHER = "Give its table, seed and settings"
 _SECONDS = 2.0  # between saves, at the least
@@ -25,8 +26,8 @@ _WAIT = 50  # times what the last save took
 
 
 class Checkpoint:
-    """With no path it keeps nothing. That of another search is replaced only if it is a hidden
-    file, as those are that quakefit names itself."""
+    """With no path it keeps nothing. That of another search is replaced only if its name ends
+    in `AUTOMATIC`, as those do that quakefit names itself."""
 
     def __init__(
         self, path: Path | None, sample: Sample, settings: SearchSettings, seed: int
@@ -51,7 +52,7 @@ class Checkpoint:
             ) from None
         past = generation > self._settings.generations and not self._settings.seconds
         if search != self._search or past:
-            if self._path.name.startswith("."):
+            if self._path.name.endswith(AUTOMATIC):
                 return None
             mend = "Ask for more generations than that" if search == self._search else _OTHER
             raise InputError(

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from quakefit.base.executor import Executor
-from quakefit.base.files import write_text
+from quakefit.base.files import check_output, write_output
 from quakefit.trees.clus.data import Data, read_other, read_training
 from quakefit.trees.clus.learning import DecisionList, Learnt, Mode, check_settings, learn
 from quakefit.trees.clus.predictions import parts_used, prediction_lines
@@ -59,6 +59,8 @@ def run_clus(
 ) -> list[Path]:
     """Gives the files that it wrote, in `output` or else beside the settings."""
     settings = read_settings(path)
+    folder = output or path.parent
+    _check_outputs(folder, [folder / f"{path.stem}.out"], save)
     for text in check_settings(settings, mode):
         remark(text)
     seed, whole = settings["RandomSeed"] if seed is None else seed, read_training(settings)
@@ -107,14 +109,25 @@ def run_clus(
     if "train.pred.arff" in files:  # Clus 2.12 puts the run's number in this name
         files["train.1.pred.arff"] = files["train.pred.arff"]
     files |= _forest_files(settings, train, learnt, seed)
-    (folder := output or path.parent).mkdir(parents=True, exist_ok=True)
     written = [folder / f"{path.stem}.{suffix}" for suffix in files]
+    folder.mkdir(parents=True, exist_ok=True)
+    _check_outputs(folder, written, save)
     for file, text in zip(written, files.values(), strict=True):
-        write_text(file, text)
+        write_output(file, text)
     if save:
         *_, last = (own for own in learnt.models.values() if not isinstance(own, DecisionList))
         TreeModel(train.columns(train.descriptive), train.targets, last).save(save)
     return [*written, save] if save else written
+
+
+def _check_outputs(folder: Path, files: list[Path], save: Path | None) -> None:
+    """The folder may be still to be made, and the model may be meant for it."""
+    for file in files if folder.exists() else ():
+        check_output(file)
+    if save and (
+        save.parent.exists() or not folder.resolve().is_relative_to(save.parent.resolve())
+    ):
+        check_output(save, *files)
 
 
 def _set_aside(settings: Settings, key: str, data: Data) -> tuple[Data, Data | None]:
