@@ -19,6 +19,7 @@ _HOMES = {
     "conditional_spectrum": "motions.conditional",
     "envelope": "walls.envelope",
     "fit_fragility": "risk.fragility",
+    "ground_motions": "motions.recordings",
     "load_model": "store.models.loading",
     "load_suite": "motions.suites",
     "measure": "motions.intensities",

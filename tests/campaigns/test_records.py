@@ -100,12 +100,38 @@ def test_a_manifests_factor_multiplies_the_jobs(motions, tmp_path):
     assert found[1].record().acc / G == pytest.approx([0.33, -0.66])
 
 
-def test_a_folder_is_read_and_three_unnamed_channels_are_doubted(motions, tmp_path):
-    rows = (f"{i / 100} {np.sin(i):.3f} {np.cos(i):.3f} {np.sin(2 * i):.3f}\n" for i in range(50))
-    (tmp_path / "site.txt").write_text("".join(rows))
+def test_unheaded_columns_run_only_once_they_are_named(motions, tmp_path):
+    noise = np.random.default_rng(1).normal(0, 0.1, (50, 3))
+    np.savetxt(tmp_path / "site.txt", np.c_[np.arange(50) / 100, noise])
+    with pytest.raises(InputError, match="no heading says what these columns are"):
+        motions(files=".", units="g")
+    found = motions(files=".", units="g", columns=["time", "UP", "NS", "EW"])
+    assert [motion.name for motion in found] == ["site:NS", "site:EW"]
+    assert found[0].record().acc / G == pytest.approx(noise[:, 1])
+    np.savetxt(tmp_path / "site.txt", np.c_[np.arange(50) / 100, noise[:, :2]])
+    assert len(motions(files=".", units="g", components=2)) == 2
+
+
+@pytest.mark.parametrize("files", [".", "*.txt"])
+def test_of_a_folder_or_a_pattern_only_horizontal_acceleration_runs(motions, tmp_path, files):
+    for name in ("acc", "vel", "disp", "UD_acc", "roof_acc"):
+        (tmp_path / f"kobe_{name}.txt").write_text(f"0.1\n-0.2\n0.0{len(name)}\n")
     remarks = []
-    assert len(motions(remarks.append, files=".", units="g")) == 3
-    assert "none is marked as vertical" in remarks[0]
+    (motion,) = motions(remarks.append, files=files, dt=0.01, units="g")
+    assert motion.name == "kobe_acc"
+    assert all(name in " ".join(remarks) for name in ("kobe_vel", "kobe_disp", "kobe_roof_acc"))
+
+
+def test_a_roof_runs_only_where_the_job_names_its_location(motions, tmp_path):
+    rows = "0,0.1,0.5\n0.01,-0.1,0.2\n0.02,0.05,0.3\n"
+    (tmp_path / "a.csv").write_text("t,Base acc (g),Roof acc (g)\n" + rows)
+    (tmp_path / "b.csv").write_text("t,3rd floor (g),Roof (g)\n" + rows)
+    assert [motion.name for motion in motions(files="a.csv")] == ["a:Base acc"]
+    assert [motion.name for motion in motions(files="a.csv", location="roof")] == ["a:Roof acc"]
+    with pytest.raises(InputError, match="no sensor is on the ground: they are at '3rd floor'"):
+        motions(files="b.csv")
+    with pytest.raises(InputError, match="no sensor's location has 'deck'"):
+        motions(files="b.csv", location=["roof", "deck"])
 
 
 def test_processing_changes_the_motion_and_its_hash(motions):

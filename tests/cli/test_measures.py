@@ -56,6 +56,17 @@ def test_a_pair_gets_rotd_on_both_rows_and_a_vertical_none(tmp_path):
     assert np.isnan(table.rotd50_1_g[2])
 
 
+def test_each_channels_location_is_shown_and_columns_can_be_named(tmp_path):
+    (tmp_path / "frame.txt").write_text("0,0,0\n0.01,0.2,-0.1\n0.02,0,0\n")
+    table = measures("frame.txt", "--units", "g", "--columns", "time,base,roof")
+    assert (list(table.location.fillna("")), list(table.ground)) == (["", "roof"], [1, 0])
+
+
+def test_a_measure_may_be_asked_for_by_name():
+    row = measures(*CONSTANT, "--damping", "0", "--measure", "AvgSa(0.5 s, 1.5 s)").iloc[0]
+    assert row["avg_sa_0.5_1.5_g"] == pytest.approx(1, rel=1e-3)
+
+
 def test_a_manifest_and_processing(tmp_path):
     (tmp_path / "list.csv").write_text("file,dt,units,scale\nconstant.txt,0.01,g,2\n")
     assert list(measures("list.csv").pga_g) == list(measures("--manifest", "list.csv").pga_g) == [1]

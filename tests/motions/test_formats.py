@@ -9,7 +9,7 @@ import pytest
 
 from quakefit import InputError
 from quakefit.base.units import G
-from quakefit.motions.record_file import records_in
+from quakefit.motions.record_file import Given, entries_in
 
 # In cm/s², large enough to fill a field, and with a mean of 0.
 GALS = np.array([12.5, -250.25, 301.5, -101.75, 150, -122, 40, -30.5, 0.5, 8, -8, 111, -111])
@@ -25,7 +25,7 @@ def placed(count, usual, values):
     return [values.get(place, usual) for place in range(1, count + 1)]
 
 
-def csmip(number=1, direction="90 Deg", new=True, step=0.01):
+def csmip(number=1, direction="90 Deg", new=True, step=0.01, location=""):
     def data(name, unit):
         rest = f", in {unit}. (8f10.5)" if new else f".  (UNITS: {unit})"
         opening = f"{N:6} points of {name} data equally spaced at {step:.3f} sec{rest}\n"
@@ -34,7 +34,8 @@ def csmip(number=1, direction="90 Deg", new=True, step=0.01):
     text = (
         f"Corrected accelerogram   11111-S1-99001.01   Chan  {number}: {direction}  from\n"
         "Uncorrected Accelerogram Data\n11111-S1-99001.01  Start time:  1/02/99, 03:04:05.0 UTC\n"
-        f"Station No. 11111   35.0N, 120.0W\nChan  {number}: {direction}\n"
+        f"Station No. 11111   35.0N, 120.0W\nChan  {number}: {direction}"
+        + (f"    Location: {location}\n" if location else "\n")
         + block(placed(100, 0, {61: step}), 8, "10.4f")
         + data("accel", "cm/sec2" if new else "cm/sec/sec")
         + data("veloc", "cm/sec")
@@ -51,12 +52,15 @@ CSMIP_V1 = (
 )
 
 
-def cosmos(azimuth=90, quantity=1, code=4, unit="cm/sec2", values=GALS, form="10.5f", step=10):
+def cosmos(
+    azimuth=90, quantity=1, code=4, unit="cm/sec2", values=GALS, form="10.5f", step=10, station=-999
+):
+    integers = {1: 2, 2: quantity, 3: code, 19: station, 54: azimuth}
     return (
         "Corrected acceleration    (Format v01.20 with  4 text lines)\nAn earthquake\n"
         "Origin: 01/02/1999, 03:04:05.0 UTC\nStatn No: 01-11111  Code:CE-11111\n"
         " 100 Integer-header values follow on  10 lines, Format= (10I8)\n"
-        + block(placed(100, -999, {1: 2, 2: quantity, 3: code, 54: azimuth}), 10, "8d")
+        + block(placed(100, -999, integers), 10, "8d")
         + " 100 Real-header values follow on  20 lines, Format= (5F15.6)\n"
         + block(placed(100, -999, {34: 0.005, 62: step}), 5, "15.6f")
         + '   1 Comment line(s) follow, each starting with a "|":\n| 12 end of data notes\n'
@@ -67,11 +71,12 @@ def cosmos(azimuth=90, quantity=1, code=4, unit="cm/sec2", values=GALS, form="10
     )
 
 
-def smc(kind="2 CORRECTED ACCELEROGRAM", angle=90, rate=100, wide=False, comment=""):
+def smc(kind="2 CORRECTED ACCELEROGRAM", angle=90, rate=100, wide=False, comment="", codes=()):
+    integers = {13: angle, 16: 1, 17: N} | ({47: 8} if wide else {}) | dict(codes)
     return (
         f"{kind}\n*\n*\n     1999  01  02    0304 Somewhere\n*\nstation = A place  component= x\n"
         + "*\n" * 5
-        + block(placed(48, -32768, {13: angle, 16: 1, 17: N} | ({47: 8} if wide else {})), 8, "10d")
+        + block(placed(48, -32768, integers), 8, "10d")
         + block(placed(50, 1.7e38, {2: rate}), 5, "15.7E")
         + f"|{comment}\n"
         + (block(GALS, 5, "14.7E") if wide else block(GALS, 8, "10.2f"))
@@ -129,6 +134,49 @@ CWB = (
     + block(np.c_[np.arange(N) / 100, GALS, GALS, GALS].ravel(), 4, "10.3f")
 )
 
+JMA = (
+    "SITE CODE= 123試験,35.0,139.0,10,7.0\n LAT.= 35.1\n LON.= 139.1\n SAMPLING RATE= 100Hz\n"
+    " UNIT  = gal(cm/s/s)\nINITIAL TIME = 1999 01 02 03 04 05\n NS,EW,UD\n"
+    + "".join(f"{value:.3f},{value:.3f},{value:.3f}\n" for value in GALS)
+)
+ASA = (
+    "ARCHIVO ESTANDAR DE ACELERACION:\nNOMBRE DE LA ESTACION : UN SITIO\n"
+    "CLAVE DE LA ESTACION : ABCD\nNUMERO DE CANALES : 3\n"
+    "ORIENTACION C1-C6 (rumbo;orientacion) : /V;+/N00E;/N90E;\nORIENTACION C7-C12 : \n"
+    "INTERVALO DE MUESTREO, C1-C6 (s) : /0.01/0.01/0.01\nFECHA DEL SISMO [GMT] : 1999/01/02\n"
+    f"HORA EPICENTRO (GMT) : 03:04:05\nNUM. TOTAL DE MUESTRAS, C1-C6 : /{N}/{N}/{N}\n"
+    "UNIDADES DE LOS DATOS : Gal (cm/s/s)\nDATOS DE ACELERACION:\n---------+---------+\n"
+    "   CANAL-1   CANAL-2   CANAL-3\n       V;+     N00E;     N90E;\n---------+---------+\n"
+    + block(GALS.repeat(3), 3, "10.5f")
+)
+
+
+def csmnc(direction="EW", point="GROUND"):
+    return (
+        "011ABC990102030401\n990102030405 1999-01-02 03-04-05 BTM\nAN EARTHQUAKE, A PLACE,CHN\n"
+        f"STATION: 11ABC 39.8N 116.2E\nOBSERVING POINT: {point}\nCOMP. {direction}\n"
+        "CORRECTED ACCELERATION    UNIT: CM/SEC/SEC\n"
+        f"NO. OF POINTS:  {N}  EQUALLY SPACED INTERVALS OF:  .010  SEC\n"
+        "PEAK VALUE: 301.5 AT 0.02 SEC  DURATION: 0.13 SEC\nCSMNC\n\n" + block(GALS, 8, "14.6E")
+    )
+
+
+def timeseries(code="HNE", layout="SLIST"):
+    stamped = (f"1999-01-02T03:04:05.{i:02}0000  {value:+.6e}\n" for i, value in enumerate(GALS))
+    return (
+        f"TIMESERIES XX_ABC__{code}_D, {N} samples, 100 sps, 1999-01-02T03:04:05.000000, "
+        f"{layout}, FLOAT, CM/S**2\n"
+        + (block(GALS, 6, "+15.6e") if layout == "SLIST" else "".join(stamped))
+    )
+
+
+def edited(text, *changes):
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
 # Each file, and which of its channels are vertical.
 FILES = {
     "CSMIP": (csmip() + csmip(2, "Up"), [0, 1]),
@@ -147,11 +195,29 @@ FILES = {
     "GeoNet V1A": (geonet("Up", corrected=False) + geonet(corrected=False), [1, 0]),
     "NSMN": (NSMN, [0, 0, 1]),
     "CWB": (CWB, [1, 0, 0]),
+    "CSMIP V1, nine wide": (
+        edited(
+            CSMIP_V1,
+            (
+                "Accelerogram points at 100 pts/sec",
+                "POINTS OF ACCEL DATA EQUALLY SPACED AT .010 SEC.",
+            ),
+            ("in units of g .      Format: (8f9.6)", "(UNITS: G)"),
+        ),
+        [0],
+    ),
+    "COSMOS with a SEED code": (edited(cosmos(0), ("| 12 end", "|<SCNL>ABC.BNZ.XX.-- ")), [1]),
+    "JMA": (JMA, [0, 0, 1]),
+    "JMA from a spreadsheet": (edited(JMA, ("Hz\n", "Hz,,\n"), ("s/s)\n", "s/s),,\n")), [0, 0, 1]),
+    "ASA": (ASA, [1, 0, 0]),
+    "CSMNC": (csmnc("UD"), [1]),
+    "SLIST": (timeseries() + timeseries("EHZ"), [0, 1]),
+    "TSPAIR": (timeseries(layout="TSPAIR"), [0]),
 }
 
 
 def read(text, name="motion.dat", units=None):
-    return records_in(text, Path(name), None, units)
+    return [entry.record for entry in entries_in({"": text}, Path(name), Given(None, units), print)]
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -176,13 +242,80 @@ def test_each_format_gives_its_channels(name, padded):
         (knet("1"), knet("6")),
         (esm(), esm("HNN")),
         (itaca(), itaca("UP")),
+        (timeseries(), timeseries("HNZ")),
     ],
-    ids=["CSMIP", "COSMOS", "SMC", "KiK-net", "ESM", "ITACA"],
+    ids=["CSMIP", "COSMOS", "SMC", "KiK-net", "ESM", "ITACA", "SLIST"],
 )
 def test_separate_files_share_a_recording_by_event_and_station(texts):
     (one,), (other,) = read(texts[0], "a"), read(texts[1], "b")
     (later,) = read(texts[0].replace("03:04", "09:04").replace("0304", "0904"), "a")
     assert one.recording == other.recording != later.recording
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("given", [Given(dt=0.02), Given(units="ft/s2")], ids=["dt", "units"])
+def test_an_option_that_contradicts_a_header_is_refused(name, given):
+    with pytest.raises(InputError, match="was asked for"):
+        entries_in({"": FILES[name][0]}, Path("motion"), given, print)
+
+
+def test_geonet_drops_the_point_from_values_past_1_g():
+    text = edited(geonet(), ("-2502.50", "  -11026"))
+    assert read(text)[0].acc[1] == -11.026
+    with pytest.raises(InputError, match="is not a number in a field"):
+        read(edited(geonet(), ("-2502.50", "    -250")))
+
+
+GROUND = [
+    "Ground Floor: Center",
+    "1st Floor: East Wall",
+    "Basement NW corner",
+    "Free Field",
+    "Bent 3: South Column, Grnd Level",
+    "FOOTING OF CENTER COLUMN",
+    "On Ground: Near East Abutment",
+    "Level 1",
+]
+ABOVE = [
+    "Roof: Center",
+    "2nd Floor: North Wall",
+    "11th Floor",
+    "Level 12",
+    "Deck: Near West Abutment",
+    "Bent 4: North Column, Top",
+    "Center Crest",
+    "Abutment 1",
+    "Basement: above the isolators",
+    "Somewhere",
+]
+
+
+@pytest.mark.parametrize("location", GROUND + ABOVE)
+def test_a_sensor_at_a_structure_is_on_the_ground_only_if_its_location_says_so(location):
+    in_building = edited(cosmos(station=10), ("An earthquake", f"Location: {location}"))
+    for text in (csmip(location=location), in_building, csmnc(point=location)):
+        (record,) = read(text)
+        assert (record.location, record.ground) == (location, location in GROUND)
+
+
+@pytest.mark.parametrize(
+    ("text", "location", "ground"),
+    [
+        (cosmos(station=5), "", True),
+        (cosmos(station=11), "bridge", False),
+        (smc(), "", True),
+        (smc(codes={19: 1, 25: 1}), "building, floor 1", True),
+        (smc(codes={19: 1, 25: 42}), "building, floor 42", False),
+        (smc(codes={19: 2, 27: 4}), "bridge, deck", False),
+        (smc(codes={19: 3, 28: 0}), "dam, free field", True),
+        (smc(codes={19: 3, 28: 2}), "dam, crest", False),
+        (edited(smc(), ("A place", "A Hotel, roof")), "roof", False),
+        (edited(ASA, ("UN SITIO", "EDIFICIO, AZOTEA")), "EDIFICIO, AZOTEA", False),
+    ],
+    ids=range(10),
+)
+def test_a_headers_codes_give_the_location(text, location, ground):
+    assert {(record.location, record.ground) for record in read(text)} == {(location, ground)}
 
 
 def test_kik_net_numbers_the_borehole_first():
@@ -207,6 +340,9 @@ REFUSED = [
     (csmip().replace("-250.25", "-250.5", 1), "line 20: .* is not a number in a field 10 wide"),
     (CSMIP_V1.replace("Accelerogram points", "pairs"), "no block of evenly spaced"),
     (csmip().partition("/&")[0] + csmip(2), "line 43: .* no closing line"),
+    ("* VOL1DS FILE: 1/01\n 1.0 2.0\n", "BHRC file, a format that is not read"),
+    (edited(ASA, (f"/{N}/{N}/", f"/99/{N}/")), "line 10: the header gives 99 points"),
+    (edited(timeseries(), ("CM/S**2", "Counts")), "'Counts' is not a known unit"),
     (knet("7"), "line 6: '7' is no direction"),
     (esm(kind="ACCELERATION RESPONSE SPECTRUM"), "line 10: this is a spectrum"),
     (esm().replace("cm/s^2", "counts"), "line 9: 'counts' is not a known unit"),
@@ -222,7 +358,7 @@ def test_a_faulty_file_is_refused_with_its_line(text, message):
         read(text)
 
 
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", [name for name in FILES if "JMA" not in name])  # it has no count
 def test_a_file_cut_short_never_gives_a_wrong_record(name):
     text = FILES[name][0]
     for end in [*range(0, len(text), 37), *range(len(text) - 40, len(text))]:

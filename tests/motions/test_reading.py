@@ -164,7 +164,7 @@ def test_a_files_name_can_mark_it_as_vertical(read):
 @given(
     st.lists(st.from_regex(r"[-+]?[0-9]{0,9}\.?[0-9]{1,9}([eE][-+]?[012]?[0-9])?", fullmatch=True))
 )
-def test_the_compiled_parser_gives_floats_own_values(cells):
+def test_the_parser_gives_the_very_values_that_float_does(cells):
     found = read_numbers(" ".join(cells) + "\n", Path("values"), 1)
     assert found.tobytes() == np.array([float(cell) for cell in cells]).tobytes()
 
@@ -190,7 +190,7 @@ REFUSED = [
     (at2().replace("ACCELERATION", "VELOCITY"), {}, "line 3: this is a velocity history"),
     (TWO.replace("Acceleration (g)", "Disp (cm)"), BARE, "displacement history"),
     (TWO.replace("Time", "Period"), {}, "this is a spectrum"),
-    (TWO.replace("(s)", "(min)"), {}, "'min' is not a known unit of time"),
+    (TWO.replace("(s)", "(ticks)"), {}, "'ticks' is not a known unit of time"),
     ("dt = 0.01\n" + TWO, {}, "line 1: the file gives dt as 0.01 s, but line 4 gives 0.02 s"),
     (with_line(TWO, 9, ""), {}, "line 10: the time column is uneven"),
     (with_line(TWO, 9, "0.14,"), {}, "line 9: 1 value where other rows have 2"),
@@ -285,4 +285,6 @@ def test_a_multiple_of_a_unit_is_not_that_unit(tmp_path, title):
     (file := tmp_path / "r.txt").write_text(f"dt=0.02\n{title}\n0.5\n100.0\n-20.0\n")
     with pytest.raises(InputError, match="gives no units"):
         read_records(file)
+    with pytest.raises(InputError, match="which is not g"):
+        read_records(file, units="g")
     assert read_records(file, units="mg")[0].acc.max() == pytest.approx(0.980665)

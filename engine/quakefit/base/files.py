@@ -41,6 +41,11 @@ def check_file(path: Path, limit: int) -> None:
 
 def read_text(path: Path, limit: int, errors: str = "replace") -> str:
     """A file's text, refused unread when it is longer than `limit` bytes. It may be gzipped."""
+    return decoded(read_bytes(path, limit), path, errors)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """As `read_text`, undecoded."""
     try:
         check_file(path, limit)
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
@@ -50,7 +55,7 @@ def read_text(path: Path, limit: int, errors: str = "replace") -> str:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}.") from None
     if len(content) > limit:
         raise InputError(f"{path}: unpacks to more than the limit of {limit // MEGABYTE} MB.")
-    return decoded(content, path, errors)
+    return content
 
 
 def decoded(content: bytes, path: Path, errors: str = "replace") -> str:

@@ -2,7 +2,7 @@
 
 import glob
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -11,14 +11,13 @@ from quakefit.base.seeds import fingerprint
 from quakefit.base.units import G
 from quakefit.campaigns.config.job import ResponseHistoryJob
 from quakefit.campaigns.config.job_file import blamed_on
-from quakefit.campaigns.config.records import (
-    Records,
-)
+from quakefit.campaigns.config.records import Records
 from quakefit.campaigns.scaling import Motion, scaled_motions
 from quakefit.motions.processing import Processing, processed
-from quakefit.motions.reading import Entry, Remark, read_listed, read_source, told_apart
+from quakefit.motions.reading import column_names, read_listed, read_sources, summarised, told_apart
 from quakefit.motions.record import Record
-from quakefit.motions.recordings import grouped, horizontal_indices, pair_indices
+from quakefit.motions.record_file import Entry, Given, Remark
+from quakefit.motions.recordings import ground_motions, grouped, horizontal_indices, pair_indices
 from quakefit.motions.suites import load_suite
 
 __all__ = ["Motion", "motion_pairs", "motions_of"]
@@ -46,10 +45,11 @@ def motions_of(
     for number, (table, entries) in enumerate(zip(job.records, told_apart(read), strict=True), 1):
         with blamed_on(job, f"records[{number}]"):
             channels = grouped([entry.record for entry in entries], table.components)
-            vertical += [channel.name for channel in channels if channel.vertical]
-            _doubt_threes(channels, remark)
             entries = [replace(e, record=c) for e, c in zip(entries, channels, strict=True)]
-            sources = [_source(entry, table, recordings) for entry in _chosen(entries, table)]
+            entries = _located(entries, table, remark)
+            vertical += [entry.record.name for entry in entries if entry.record.vertical]
+            chosen = _chosen(entries, table, remark)
+            sources = [_source(entry, table, recordings) for entry in chosen]
             for motion in scaled_motions(sources, table, job.folder, pairs, remark):
                 _check_size(motion.source, motion.factor)
                 _add(motions, replace(motion, set_name=f"Table {number}{motion.set_name}"))
@@ -72,10 +72,15 @@ def motion_pairs(motions: list[Motion]) -> list[tuple[Motion, Motion]]:
 def _entries(table: Records, folder: Path, remark: Remark) -> list[Entry]:
     if table.suite is not None:
         return [Entry(record) for record in load_suite(table.suite)]
+    given = Given(table.dt, table.units, column_names(table.columns))
     if table.manifest is not None:
-        return read_listed(folder / table.manifest.expanduser(), table.dt, table.units, remark)
-    paths = dict.fromkeys(path for pattern in table.files or [] for path in _paths(folder, pattern))
-    return [entry for path in paths for entry in read_source(path, table.dt, table.units, remark)]
+        return read_listed(folder / table.manifest.expanduser(), given, remark)
+    entries, seen = [], set[Path]()
+    for pattern in table.files or []:
+        if paths := [path for path in _paths(folder, pattern) if path not in seen]:
+            entries += read_sources(paths, folder / pattern, given, remark)
+        seen.update(paths)
+    return entries
 
 
 def _paths(folder: Path, pattern: Path) -> list[Path]:
@@ -88,18 +93,51 @@ def _paths(folder: Path, pattern: Path) -> list[Path]:
     return paths
 
 
-def _doubt_threes(channels: list[Record], remark: Remark) -> None:
-    for places in horizontal_indices(channels):
-        if len(names := {channels[place].name for place in places}) == 3:
+def _located(entries: list[Entry], table: Records, remark: Remark) -> list[Entry]:
+    """The sensors that `location` names, wherever they are. Without it, those on the ground."""
+    places = ", ".join(sorted({repr(e.record.location) for e in entries if e.record.location}))
+    if table.location is not None:
+        for text in table.location:
+            if not any(_is_at(entry, [text]) for entry in entries):
+                raise InputError(
+                    f"no sensor's location has {text!r} in it. The files give {places or 'none'}."
+                )
+        return [
+            replace(entry, record=replace(entry.record, ground=True))
+            for entry in entries
+            if _is_at(entry, table.location)
+        ]
+    above = [f"{e.record.name} at {e.record.location}" for e in entries if not e.record.ground]
+    if len(above) == len(entries):
+        raise InputError(
+            f"no sensor is on the ground: they are at {places}. Name files of ground motion or, "
+            'to run these, name their place, as in location = "Roof".'
+        )
+    if above:
+        remark(f"Left out, as not on the ground: {summarised(above, 'channel')}.")
+    return [entry for entry in entries if entry.record.ground]
+
+
+def _is_at(entry: Entry, texts: list[str]) -> bool:
+    return any(text.casefold() in entry.record.location.casefold() for text in texts)
+
+
+def _chosen(entries: list[Entry], table: Records, remark: Remark) -> list[Entry]:
+    if table.components == 2:  # which says that a file's only two columns are a pair
+        counts = Counter(entry.path for entry in entries)
+        entries = [
+            replace(e, record=replace(e.record, identified=True)) if counts[e.path] == 2 else e
+            for e in entries
+        ]
+    if not (horizontals := ground_motions([entry.record for entry in entries])):
+        raise InputError("every channel is vertical. Name files of horizontal motion.")
+    for indices in horizontal_indices(horizontals):
+        if len(names := {horizontals[index].name for index in indices}) == 3:
             remark(
                 f"{', '.join(sorted(names))} are one recording, and none is marked as vertical. "
                 "If one is, head its column UP or leave its file out."
             )
-
-
-def _chosen(entries: list[Entry], table: Records) -> list[Entry]:
-    if not (entries := [entry for entry in entries if not entry.record.vertical]):
-        raise InputError("every channel is vertical. Name files of horizontal motion.")
+    entries = [entry for entry in entries if not entry.record.vertical]
     last = table.last or len(entries)
     if not table.first <= last <= len(entries):
         raise InputError(

@@ -22,8 +22,8 @@ from quakefit.campaigns.config.records import (
 )
 from quakefit.motions.conditional import conditional_spectrum
 from quakefit.motions.intensities import Intensity
-from quakefit.motions.reading import Remark
 from quakefit.motions.record import Record
+from quakefit.motions.record_file import Remark
 from quakefit.motions.recordings import pair_indices
 from quakefit.motions.scaling import (
     MATCHED_RANGE,

@@ -23,7 +23,15 @@ if TYPE_CHECKING:
 @click.option("--manifest", type=PATH, metavar="TABLE", help="A table that lists record files.")
 @click.option("--dt", type=float, metavar="S", help="Time step, for files that give none.")
 @click.option("--units", metavar="U", help="Such as g or cm/s2, for files that give none.")
+@click.option("--columns", metavar="A,B", help="Headings for plain files, such as time,NS,EW,UP.")
 @click.option("--periods", metavar="T,T", help="Periods in s at which to add Sa, such as 0.2,1.")
+@click.option(
+    "--measure",
+    "named",
+    multiple=True,
+    metavar="NAME",
+    help='Adds one such as "AvgSa(0.1 s, 1.5 s)". May be repeated.',
+)
 @click.option("--rotd", is_flag=True, help="With --periods, adds RotD50 and RotD100 of each pair.")
 @click.option(
     "--components",
@@ -52,7 +60,9 @@ def measures(
     manifest: Path | None,
     dt: float | None,
     units: str | None,
+    columns: str | None,
     periods: str | None,
+    named: tuple[str, ...],
     rotd: bool,
     components: int,
     damping: float,
@@ -65,8 +75,8 @@ def measures(
 ) -> None:
     """Print intensity measures as CSV, a row for each channel.
 
-    FILE is a record in an agency's format or in plain columns, a folder or a zip of them, or a
-    manifest.
+    FILE is a record (in an agency's format, plain columns or a workbook), a folder or a zip of
+    them, or a manifest.
     """
     if not files and suite is None and manifest is None:
         raise InputError("No records were named. Give one or more files, or --suite p695-far.")
@@ -79,25 +89,39 @@ def measures(
     if rotd and not spectral_periods:
         raise InputError("--rotd needs periods. Add them, as in --periods 0.2,1.")
 
+    from quakefit.motions.intensities import parse_intensity
     from quakefit.motions.processing import Processing, processed
-    from quakefit.motions.reading import read_listed, read_source, told_apart
+    from quakefit.motions.reading import column_names, read_listed, read_source, told_apart
+    from quakefit.motions.record_file import Given
     from quakefit.motions.recordings import grouped
     from quakefit.motions.suites import load_suite
 
     processing = Processing(baseline, highpass, lowpass, filter_order)
+    intensities = [parse_intensity(name) for name in named]
+    given = Given(dt, units, column_names(columns))
     remarks: list[str] = []
-    read = [read_source(file, dt, units, remarks.append) for file in files]
-    read += [] if manifest is None else [read_listed(manifest, dt, units, remarks.append)]
+    read = [read_source(file, given, remarks.append) for file in files]
+    read += [] if manifest is None else [read_listed(manifest, given, remarks.append)]
     records = grouped([entry.scaled() for group in told_apart(read) for entry in group], components)
     records += [] if suite is None else load_suite(suite)
     records = [processed(record, processing) for record in records]
-    columns = _columns(records, spectral_periods, damping, period, metres)
-    columns |= _rotated(records, spectral_periods, damping) if rotd else {}
-    columns["recording"] = [record.recording for record in records]
-    columns["vertical"] = [int(record.vertical) for record in records]
+    table = _columns(records, spectral_periods, damping, period, metres)
+    table |= _rotated(records, spectral_periods, damping) if rotd else {}
+    for intensity in intensities:
+        name, size = heading(intensity.identifier, intensity.units)
+        table[name] = _printed(intensity.of(records, damping) / size)
+    table["recording"] = [record.recording for record in records]
+    table["vertical"] = [int(record.vertical) for record in records]
+    table["location"] = [record.location for record in records]
+    table["ground"] = [int(record.ground) for record in records]
+    if unknown := [record.name for record in records if not record.identified]:
+        remarks.append(
+            f"{', '.join(unknown[:4])}: no heading says what these columns are, so a job will not "
+            "run them. Name them, as in --columns time,NS,EW,UP."
+        )
     for text in remarks:
         remark(text)
-    click.echo(csv_text(list(columns), zip(*columns.values(), strict=True)), nl=False)
+    click.echo(csv_text(list(table), zip(*table.values(), strict=True)), nl=False)
 
 
 def _height(text: str) -> float:
@@ -160,7 +184,7 @@ def _rotated(
 
     values = np.full((len(records), len(RotatedSpectra._fields), len(periods)), np.nan)
     for pair in pair_indices(records):
-        first, second = (records[place] for place in pair)
+        first, second = (records[index] for index in pair)
         values[pair] = rotated_spectra(first.acc, second.acc, first.dt, periods, damping)
     return {
         f"{key}_{seconds:.12g}_g": _printed(values[:, kind, i] / G)

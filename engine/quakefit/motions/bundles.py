@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple, NoReturn
 
 from quakefit.base.errors import InputError
-from quakefit.base.files import MEGABYTE, check_file, decoded, read_text
+from quakefit.base.files import MEGABYTE, check_file, read_bytes
 
 FILE_LIMIT = 50 * MEGABYTE
 ZIP_LIMIT = 2000 * MEGABYTE  # as it is, and unpacked
@@ -27,7 +27,7 @@ _UNSUPPORTED = (RuntimeError, NotImplementedError)
 
 class Member(NamedTuple):
     path: Path  # for a file in a zip, as if the zip were a folder
-    text: Callable[[], str]  # to be called before the next member is asked for
+    content: Callable[[], bytes]  # to be called before the next member is asked for
 
 
 def is_bundle(path: Path) -> bool:
@@ -43,7 +43,7 @@ def members(path: Path) -> Iterator[Member]:
         check_file(path, ZIP_LIMIT)
         yield from _Unpacking(path).members(path, path, depth=1)
     else:
-        yield Member(path, partial(read_text, path, FILE_LIMIT))
+        yield Member(path, partial(read_bytes, path, FILE_LIMIT))
 
 
 def _is_zip(path: Path) -> bool:
@@ -91,7 +91,7 @@ class _Unpacking:
                     content = _content(archive, entry, inner, _INNER_ZIP_LIMIT)
                     yield from self.members(io.BytesIO(content), inner, depth + 1)
                 else:
-                    yield Member(inner, partial(_text, archive, entry, inner))
+                    yield Member(inner, partial(_content, archive, entry, inner, FILE_LIMIT))
 
     def _count(self, entries: list[zipfile.ZipInfo], depth: int) -> None:
         self.size += sum(entry.file_size for entry in entries)
@@ -101,10 +101,6 @@ class _Unpacking:
                 f"{self.outermost}: unpacks to more than the limit of {ZIP_LIMIT // MEGABYTE:,} "
                 f"MB, {MOST_FILES:,} files or {_DEEPEST} levels of zips. Unpack the part you need."
             )
-
-
-def _text(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, path: Path) -> str:
-    return decoded(_content(archive, entry, path, FILE_LIMIT), path)
 
 
 def _content(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, path: Path, limit: int) -> bytes:

@@ -78,6 +78,12 @@ class Intensity:
         return f"{self._name}({listed})" if listed else self._name
 
     @property
+    def identifier(self) -> str:
+        """For a column's name, such as "sa_0.3"."""
+        periods = self.band or ([] if self.period is None else [self.period])
+        return "_".join([self.key, *(f"{period:.12g}" for period in periods)])
+
+    @property
     def units(self) -> str:
         """The SI unit."""
         return "m/s2" if self.key in _ROTATED else _SINGLE[self.key].units
@@ -104,9 +110,10 @@ class Intensity:
         return value
 
     def of(self, records: Sequence[Record], damping: float = DAMPING) -> Floats:
-        """Each record's value, in SI. The two components of a recording have one RotD."""
+        """Each record's value, in SI. The two components of a recording have one RotD, and any
+        other channel has NaN."""
         periods = np.array([self.period or 1.0])
-        values = np.zeros(len(records))
+        values = np.full(len(records), np.nan)
         if self.key in _ROTATED:
             for pair in pair_indices(records):
                 first, second = (records[index] for index in pair)
@@ -134,7 +141,7 @@ class Intensity:
         """What brings each record to each level (SI), as an array [record, level]. With `pairs`,
         both components of a recording have the one factor that brings `of_pairs` there."""
         values = self.of_pairs(records) if pairs else self.of(records)
-        for index in np.flatnonzero(values == 0):
+        for index in np.flatnonzero(~(values > 0)):
             raise InputError(
                 f"{records[int(index)].name} has no {self.label} to scale. Leave it out."
             )

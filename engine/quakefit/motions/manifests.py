@@ -17,6 +17,7 @@ _COLUMNS = {
     "file": _FILE,
     "dt": r"(?:dt|time[ _]?step)(?:[ _]*[(\[]?s(?:ec)?[)\]]?)?",
     "units": r"units?",
+    "columns": r"columns",
     "scale": r"scale|(?:scal(?:e|ing)[ _]?)?factor|sf",
     "recording": r"recording",
     "name": r"name",
@@ -32,6 +33,7 @@ class Listed(NamedTuple):
     file: Path
     dt: float | None
     units: str | None
+    columns: str
     scale: float
     recording: str
     name: str
@@ -55,7 +57,8 @@ def read_manifest(path: Path, remark: Callable[[str], None]) -> list[Listed]:
         found = [h for h in table.columns if re.fullmatch(pattern, h.strip(), re.IGNORECASE)]
         if len(found) > 1:
             raise InputError(f"{path}: {found[0]!r} and {found[1]!r} both give {key}. Remove one.")
-        headings |= dict.fromkeys([key], found[0]) if found else {}
+        if found:
+            headings[key] = found[0]
     cells = {key: table.known_texts(heading) for key, heading in headings.items()}
     # A misspelt `scale` would otherwise be lost without a word.
     if unused := [heading for heading in table.columns if heading not in headings.values()]:
@@ -87,6 +90,7 @@ def _listed(table: Table, row: int, folder: Path, cells: dict[str, str]) -> List
         folder / cells["file"].replace("\\", "/"),
         positive("dt"),
         cells.get("units") or None,
+        cells.get("columns", ""),
         positive("scale") or 1.0,
         cells.get("recording", ""),
         cells.get("name", ""),

@@ -4,80 +4,110 @@ import os
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from quakefit.base.errors import InputError
-from quakefit.base.files import read_text
+from quakefit.base.files import read_bytes
 from quakefit.base.names import counted
-from quakefit.motions.bundles import FILE_LIMIT, is_bundle, members
-from quakefit.motions.formats.peer import sequence_recording
+from quakefit.motions.bundles import FILE_LIMIT, Member, is_bundle, members
+from quakefit.motions.formats.integrals import find_integrals
 from quakefit.motions.formats.statements import NotAccelerationError
+from quakefit.motions.formats.vocabulary import read_file_name, sequence_recording
 from quakefit.motions.manifests import is_manifest, read_manifest
 from quakefit.motions.record import Record
-from quakefit.motions.record_file import file_recording, records_in
-from quakefit.motions.scaling import scaled, scaled_name
+from quakefit.motions.record_file import Entry, Given, Remark, entries_in, is_workbook, texts_of
 
-Remark = Callable[[str], None]
+# The names of what was passed over, by its kind.
+Passed = dict[str, list[str]]
 
 # Any other file in a folder or a zip must be readable, so that no damaged record goes unnoticed.
 _DOCUMENT = re.compile(
     r"^_?(searchresults|read_?me|licen[cs]e|notice)|\.(pdf|png|jpe?g|gif|svg|e?ps|ps\.gz|md|html?"
-    r"|xml|json|kml|docx?|xls[xm]?|toml|py|m|tcl|ipynb|log|metadata|rs)$",
+    r"|xml|json|ya?ml|kml|docx?|xls|toml|py|m|tcl|ipynb|log|metadata|rs)$",
     re.IGNORECASE,
 )
 _OTHER_ARCHIVES = (".tar", ".tar.gz", ".tgz", ".7z", ".rar")
 _SHOWN = 3
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A record as its file has it, and a manifest's factor on it."""
-
-    record: Record
-    path: Path | None = None  # where its name is taken from, if from a file's
-    factor: float = 1.0
-
-    def scaled(self) -> Record:
-        if self.factor == 1:
-            return self.record
-        return scaled(self.record, self.factor, scaled_name(self.record, self.factor))
-
-
 def read_records(
-    path: str | os.PathLike[str], dt: float | None = None, units: str | None = None
+    path: str | os.PathLike[str],
+    dt: float | None = None,
+    units: str | None = None,
+    columns: str | Sequence[str] | None = None,
 ) -> list[Record]:
-    """A record, in m/s², for each acceleration channel of a file, folder, zip or manifest.
+    """Read every channel of acceleration in a file, folder, zip or manifest.
 
-    `dt` (s) and `units` (such as "g" or "cm/s2") are needed where a file does not give them,
-    and must agree with it where it does. What is passed over is told in a warning.
+    Parameters
+    ----------
+    path : str or Path
+    dt : float, optional
+        The time step in s. It is needed where a file gives none, and must agree where one does.
+    units : str, optional
+        Such as "g" or "cm/s2", likewise.
+    columns : str or sequence of str, optional
+        Headings for a plain file's columns, such as "time,NS,EW,UP". "skip" leaves one out.
+
+    Returns
+    -------
+    list of Record
+        In m/s². Vertical channels, and sensors on a structure, are among them: `ground_motions`
+        leaves those out. Files and columns that are passed over are named in a warning.
+
+    Examples
+    --------
+    >>> (record,) = read_records("la01.dat", dt=0.02, units="cm/s2")  # doctest: +SKIP
     """
     remarks: list[str] = []
-    (entries,) = told_apart([read_source(Path(path), dt, units, remarks.append)])
+    given = Given(dt, units, column_names(columns))
+    (entries,) = told_apart([read_source(Path(path), given, remarks.append)])
     for remark in remarks:
         warnings.warn(remark, stacklevel=2)
     return [entry.scaled() for entry in entries]
 
 
-def read_source(path: Path, dt: float | None, units: str | None, remark: Remark) -> list[Entry]:
+def column_names(columns: str | Sequence[str] | None) -> tuple[str, ...]:
+    """The names in a list, or in text that commas or spaces part."""
+    if isinstance(columns, str):
+        columns = re.split("[,;]", columns) if re.search("[,;]", columns) else columns.split()
+    return tuple(str(name).strip() for name in columns or ())
+
+
+def read_source(path: Path, given: Given, remark: Remark) -> list[Entry]:
     if is_bundle(path):
-        return _bundle(path, dt, units, remark)
+        return _read_bundle(path, given, remark)
     _refuse_other_archives(path)
-    if path.suffix.lower() in (".xlsx", ".xlsm") or is_manifest(
-        text := read_text(path, FILE_LIMIT)
-    ):
-        return read_listed(path, dt, units, remark)
-    return [Entry(record, path) for record in records_in(text, path, dt, units)]
+    texts = texts_of(read_bytes(path, FILE_LIMIT), path)
+    if any(map(is_manifest, texts.values())):
+        return read_listed(path, given, remark)
+    return entries_in(texts, path, given, remark)
 
 
-def read_listed(manifest: Path, dt: float | None, units: str | None, remark: Remark) -> list[Entry]:
-    """The files of a manifest. `dt` and `units` serve the rows that give none."""
+def read_sources(paths: Sequence[Path], place: object, given: Given, remark: Remark) -> list[Entry]:
+    """The files that a pattern matches, less those that hold something else. Remarks and errors
+    name the `place`."""
+    if len(paths) == 1:
+        return read_source(paths[0], given, remark)
+    entries, passed = [], defaultdict(list)
+    for path in paths:
+        try:
+            entries += read_source(path, given, remark)
+        except NotAccelerationError as error:
+            passed[f"{error.quantity} file"].append(path.name)
+    return _sifted(entries, passed, place, remark)
+
+
+def read_listed(manifest: Path, given: Given, remark: Remark) -> list[Entry]:
+    """The files of a manifest. What is `given` serves the rows that leave it out."""
     entries = []
     for row in read_manifest(manifest, remark):
+        columns = column_names(row.columns) or given.columns
         try:
-            text = read_text(row.file, FILE_LIMIT)
-            records = records_in(text, row.file, row.dt or dt, row.units or units)
+            texts = texts_of(read_bytes(row.file, FILE_LIMIT), row.file)
+            said = Given(row.dt or given.dt, row.units or given.units, columns)
+            records = [entry.record for entry in entries_in(texts, row.file, said, remark)]
         except InputError as error:
             raise InputError(f"{row.place}: {error}") from None
         for record in records:
@@ -89,39 +119,79 @@ def read_listed(manifest: Path, dt: float | None, units: str | None, remark: Rem
     return entries
 
 
-def _bundle(bundle: Path, dt: float | None, units: str | None, remark: Remark) -> list[Entry]:
-    entries: list[Entry] = []
-    passed: dict[str, list[str]] = defaultdict(list)
-    for path, read in members(bundle):
-        _refuse_other_archives(path)
+def _read_bundle(bundle: Path, given: Given, remark: Remark) -> list[Entry]:
+    entries, passed = [], defaultdict(list)
+    for member in members(bundle):
+        _refuse_other_archives(member.path)
         try:
-            if _DOCUMENT.search(path.name) or is_manifest(text := read()):
-                passed["other file"].append(path.name)
+            if found := _read_member(member, given, remark):
+                entries += found
             else:
-                entries += [Entry(record, path) for record in records_in(text, path, dt, units)]
+                passed["other file"].append(member.path.name)
         except NotAccelerationError as error:
-            passed[f"{error.quantity} file"].append(path.name)
+            passed[f"{error.quantity} file"].append(member.path.name)
         except InputError as error:
             raise InputError(f"{error} If it is no record, take it out of {bundle}.") from None
+    return _sifted(entries, passed, bundle, remark)
+
+
+def _read_member(member: Member, given: Given, remark: Remark) -> list[Entry]:
+    """No entries for a document or a manifest."""
+    path = member.path
+    if _DOCUMENT.search(path.name):
+        return []
+    if is_workbook(path):
+        # Most workbooks beside records are notes, so a record must give its own step.
+        try:
+            texts = texts_of(member.content(), path)
+            entries_in(texts, path, Given(columns=given.columns, units=given.units), lambda _: None)
+        except InputError:
+            return []
+    else:
+        texts = texts_of(member.content(), path)
+    return [] if any(map(is_manifest, texts.values())) else entries_in(texts, path, given, remark)
+
+
+def _sifted(entries: list[Entry], passed: Passed, place: object, remark: Remark) -> list[Entry]:
+    """Without what only its neighbours show to be unwanted. Tells of all that was passed over."""
+    integrals = _integrals(entries)
     # Agencies send the uncorrected or borehole channels along with those that are wanted.
-    plain = {entry.record.recording for entry in entries if not entry.record.variant}
+    plain = {e.record.recording for e in entries if e.record.ground and not e.record.variant}
     kept = []
-    for entry in entries:
-        if entry.record.variant and entry.record.recording in plain:
+    for index, entry in enumerate(entries):
+        if index in integrals:
+            passed[f"{integrals[index]} channel"].append(entry.record.name)
+        elif entry.record.variant and entry.record.recording in plain:
             passed[f"{entry.record.variant} channel"].append(entry.record.name)
         else:
             kept.append(entry)
-    told = "; ".join(
-        f"{counted(len(names), kind)} ({', '.join(names[:_SHOWN])}{', …' * (len(names) > _SHOWN)})"
-        for kind, names in passed.items()
-    )
+    told = "; ".join(summarised(names, kind) for kind, names in passed.items())
     if not kept:
-        raise InputError(
-            f"{bundle}: holds no acceleration{', only ' * bool(told)}{told}. Check the path."
-        )
+        only = f", only {told}" if told else ""
+        raise InputError(f"{place}: holds no acceleration{only}. Check the path.")
     if told:
-        remark(f"{bundle}: passed over {told}.")
+        remark(f"{place}: passed over {told}.")
     return kept
+
+
+def _integrals(entries: list[Entry]) -> dict[int, str]:
+    """The unlabelled histories that are the velocity or displacement of another, by index."""
+    alike = defaultdict(list)
+    for index, entry in enumerate(entries):
+        alike[entry.record.dt, entry.record.npts].append(index)
+    return {
+        indices[place]: quantity
+        for (dt, _), indices in alike.items()
+        if any(entries[index].assumed for index in indices)
+        for place, quantity in find_integrals([entries[i].record.acc for i in indices], dt).items()
+        if entries[indices[place]].assumed
+    }
+
+
+def summarised(names: Sequence[str], kind: str) -> str:
+    """Such as "5 velocity files (a, b, c, …)"."""
+    shown = [*names[:_SHOWN], "…"] if len(names) > _SHOWN else names
+    return f"{counted(len(names), kind)} ({', '.join(shown)})"
 
 
 def _refuse_other_archives(path: Path) -> None:
@@ -146,7 +216,9 @@ def _short_name(entry: Entry) -> str:
 
 
 def _is_named_by(entry: Entry, path: Path) -> bool:
-    return entry.record.recording == file_recording(path) and not sequence_recording(path.name)
+    return entry.record.recording == read_file_name(path).recording and not sequence_recording(
+        path.name
+    )
 
 
 def _with_folder(entry: Entry, path: Path) -> Entry:

@@ -32,6 +32,12 @@ class Record:
     variant : str
         "uncorrected" or "borehole" where a header says so: a recording may have such channels
         beside its usual ones.
+    location : str
+        The sensor's place, where the file gives it, such as "Roof: Center".
+    ground : bool
+        False for a sensor on a roof, floor, deck or dam, which records a structure's response.
+    identified : bool
+        False for one of several columns whose headings do not say what they are.
 
     Examples
     --------
@@ -47,6 +53,9 @@ class Record:
     magnitude: float = math.nan
     distance: float = math.nan  # from the source, in m
     variant: str = ""
+    location: str = ""
+    ground: bool = True
+    identified: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "recording", self.recording or self.name)

@@ -24,13 +24,46 @@ def grouped(channels: Sequence[Record], components: int) -> list[Record]:
     ]
 
 
+def ground_motions(records: Sequence[Record]) -> list[Record]:
+    """The horizontal ground accelerations, which are what a structure is analysed under.
+
+    Parameters
+    ----------
+    records : sequence of Record
+        Vertical channels, and sensors on roofs, floors, decks and dams, are left out.
+
+    Raises
+    ------
+    InputError
+        For columns whose headings do not say what they are.
+
+    Examples
+    --------
+    >>> north, up = Record("NS", [0, 1], 0.01), Record("UP", [0, 1], 0.01, vertical=True)
+    >>> [record.name for record in ground_motions([north, up])]
+    ['NS']
+    """
+    if unknown := [record.name for record in records if not record.identified]:
+        raise InputError(
+            f"{', '.join(unknown[:4])}: no heading says what these columns are, so any may be "
+            "vertical, or no acceleration. Head them in the file, or name them, as in "
+            'columns = ["time", "NS", "EW", "UP"].'
+        )
+    return [record for record in records if record.ground and not record.vertical]
+
+
 def horizontal_indices(channels: Sequence[Record]) -> list[list[int]]:
-    """The indices of each recording's horizontal channels."""
-    indices = defaultdict(list)
+    """The indices of each recording's horizontal channels on the ground. Where a site has more
+    than two, each sensor's location is taken by itself."""
+    recordings = defaultdict(list)
     for index, channel in enumerate(channels):
-        if not channel.vertical:
-            indices[channel.recording, channel.variant].append(index)
-    return list(indices.values())
+        if channel.ground and not channel.vertical:
+            recordings[channel.recording, channel.variant].append(index)
+    groups = defaultdict(list)
+    for recording, indices in recordings.items():
+        for index in indices:
+            groups[recording, channels[index].location if len(indices) > 2 else ""].append(index)
+    return list(groups.values())
 
 
 def pair_indices(channels: Sequence[Record]) -> list[list[int]]:
@@ -43,7 +76,7 @@ def pair_indices(channels: Sequence[Record]) -> list[list[int]]:
                 f"{counted(len(components), 'horizontal channel')}: "
                 f"{', '.join(channel.name for channel in components[:4])}. Give both components, "
                 "or pair them with --components 2 (a job file's `components` key) or a manifest's "
-                "`recording` column."
+                "`recording` column. A job file's `location` key chooses among sensors."
             )
         first, second = components
         if first.dt != second.dt:
@@ -60,7 +93,8 @@ def paired(records: Sequence[Record]) -> list[tuple[Record, Record]]:
     Parameters
     ----------
     records : sequence of Record
-        Vertical channels are left out. Each `recording` must have two others, at one time step.
+        Only horizontal ground motion is taken. Each `recording` must have two channels of it, at
+        one time step.
 
     Returns
     -------

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quakefit.base.errors import InputError
+from quakefit.base.tables.headings import parse_heading
 from quakefit.base.tables.reading import read_table
 from quakefit.base.tables.table import Table
-from quakefit.motions.formats.headings import name_and_unit
-from quakefit.motions.formats.statements import parse_unit
 from quakefit.motions.record import Floats, checked_numbers
 
 _EXPECTED = ("period", "periods", "period_s", "t", "tn", "sa", "sa_g", "median", "sigma")
@@ -115,8 +114,8 @@ def _natural_logs(heading: str) -> float:
 
 
 def _acceleration_size(heading: str) -> float | None:
-    unit = parse_unit(name_and_unit(heading)[1] or "")
-    return unit.size if unit and unit.quantity == "acceleration" else None
+    unit = parse_heading(heading, "acceleration").unit
+    return unit.size if unit else None
 
 
 def _acceleration_column(table: Table, column: str | None) -> tuple[str, float]:

@@ -40,12 +40,24 @@ def workbook_text(
 
     sheet = sheets[title := max(sheets, key=fit)]
     name = f"{path}, sheet {title}" if len(sheets) > 1 else path
+    return name, _text(sheet, title, content, path, name)
+
+
+def sheet_texts(content: bytes, path: Path) -> dict[str, str]:
+    """The text of every sheet, by its title."""
+    return {
+        title: _text(sheet, title, content, path, f"{path}, sheet {title}")
+        for title, sheet in _sheets(content, path, data_only=True).items()
+    }
+
+
+def _text(sheet: _Sheet, title: str, content: bytes, path: Path, name: Path | str) -> str:
     if sheet.has_formulas and any(None in row for row in sheet.values):
         _check_worked_out(sheet.values, _sheets(content, path, False)[title].values, name)
     width = max(map(len, sheet.values), default=0)
     rows = [row + [None] * (width - len(row)) for row in sheet.values]
     _fill_merged(rows, sheet.merged)
-    return name, "\n".join(joined_line(_cells(row), "\t") for row in rows)
+    return "\n".join(joined_line(_cells(row), "\t") for row in rows)
 
 
 def _sheets(content: bytes, path: Path, data_only: bool) -> dict[str, _Sheet]:

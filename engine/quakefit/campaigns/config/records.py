@@ -137,6 +137,8 @@ class Records(Table):
     manifest: Path | None = None
     dt: RecordStep | None = None
     units: str | None = None
+    columns: list[str] | str | None = None
+    location: Several[Annotated[str, Field(min_length=1)]] | None = None
     components: Count = Field(default=1, ge=1, le=3)
     first: Count = Field(default=1, ge=1)
     last: Count | None = Field(default=None, ge=1)
@@ -161,8 +163,8 @@ class Records(Table):
             raise ValueError(
                 'give either suite = "p695-far", files = "motions/*.AT2" or manifest = "list.csv"'
             )
-        if self.suite is not None and (self.dt is not None or self.units is not None):
-            raise ValueError("a suite has its own dt and units. Remove those keys")
+        if self.suite is not None and (self.dt, self.units, self.columns) != (None,) * 3:
+            raise ValueError("a suite has its own dt and units, and no columns. Remove those keys")
         if isinstance(self.scale, ToConditionalSpectrum):
             if self.best is None:
                 raise ValueError("say how many recordings to select, as in best = 20")

@@ -1,22 +1,29 @@
 """The COSMOS strong-motion format, version 1.20. Header values are numbered from 1, as there."""
 
-from quakefit.base.units import INCH, G
+from quakefit.base.units import INCH, G, parse_unit
 from quakefit.motions.formats.page import Page, recording_of
 from quakefit.motions.formats.statements import (
     Channel,
     Stated,
-    names_vertical,
     not_acceleration,
-    parse_unit,
     stated_step,
 )
-from quakefit.motions.record import UNCORRECTED
+from quakefit.motions.formats.vocabulary import (
+    names_borehole,
+    names_direction,
+    names_vertical,
+    on_ground,
+)
+from quakefit.motions.record import BOREHOLE, UNCORRECTED
 
 _STAGE, _QUANTITY, _UNITS, _STATION_CHANNEL, _AZIMUTH, _AZIMUTH_IN_STRUCTURE = 1, 2, 3, 51, 54, 55
 _RAW_STEP, _STEP_IN_MS = 34, 62
 _SIZES = {2: G, 4: 0.01, 7: INCH, 10: 0.01, 11: G / 1e3, 12: G / 1e6}
 _OTHER_QUANTITIES = {2: "velocity", 3: "displacement", 4: "displacement"}
 _UP_DOWN_OR_VERTICAL = (400, 401, 402)
+_STATION_TYPE = 19
+_STRUCTURES = {10: "building", 11: "bridge", 12: "dam", 13: "wharf", 14: "tunnel"}
+_STRUCTURES |= dict.fromkeys((15, 20), "structure")
 _END = r"^\s*/&|end.of.data"
 
 
@@ -30,13 +37,14 @@ def read_cosmos(page: Page) -> list[Channel]:
         integers, page = _header(page, "Integer")
         reals, page = _header(page, "Real")
         page = page[1:]
-        opening, page = page[page.index(r"^(?!\s*\|)") :].take(1, "the comments")
+        comments, page = page.take(page.index(r"^(?!\s*\|)"), "the comments")
+        opening, page = page.take(1, "the comments")
         end = page.index(_END)
         # One file may hold a channel's acceleration, velocity and displacement in turn.
         if (code := integers.get(_QUANTITY, 1)) == 1:
-            channels.append(_channel(text, integers, reals, opening, page[:end]))
+            channels.append(_channel(text, comments, integers, reals, opening, page[:end]))
         else:
-            quantity = _OTHER_QUANTITIES.get(int(code), "rotation, pressure or strain")
+            quantity = _OTHER_QUANTITIES.get(int(code), "other")
             others.append(not_acceleration(quantity, page.path, text.first))
         page = page.take(end + 1, "a channel, before its End-of-data line")[1]
     if not channels:
@@ -55,13 +63,24 @@ def _header(page: Page, kind: str) -> tuple[dict[int, float], Page]:
 
 
 def _channel(
-    text: Page, integers: dict[int, float], reals: dict[int, float], opening: Page, data: Page
+    text: Page,
+    comments: Page,
+    integers: dict[int, float],
+    reals: dict[int, float],
+    opening: Page,
+    data: Page,
 ) -> Channel:
     count = opening.number(r"^\s*(\d+)", "the number of points")
     units = _units(integers.get(_UNITS), text, opening)
     direction = text.find(r"^Sta\w* Cha\w*[\s:]*\d+\s*:\s*(\w+)").text
     azimuths = (integers.get(_AZIMUTH), integers.get(_AZIMUTH_IN_STRUCTURE))
     number = f"{integers[_STATION_CHANNEL]:g}" if _STATION_CHANNEL in integers else ""
+    # Where the header has no direction, the SEED code in a comment may.
+    code = comments.find(r"<SCNL>\s*\w*\.(\w{3})\.").text
+    vertical = any(azimuth in _UP_DOWN_OR_VERTICAL for azimuth in azimuths)
+    location = text.find(r"\blocation\s*:(.*)").text
+    structure = _STRUCTURES.get(int(integers.get(_STATION_TYPE, 0)), "")
+    uncorrected = integers.get(_STAGE) == 1
     return Channel(
         data.fixed(opening.layout(), count),
         _steps(reals, count, opening),
@@ -71,8 +90,11 @@ def _channel(
             text.find(r"Code:\s*(\w*-\s*\w+)").text or text.find(r"^Statn No:(.{10})").text,
             text.find(r"^Origin:\s*(\d[\d/, :.-]+)").text or text[1:2].find("(.*)").text,
         ),
-        vertical=any(a in _UP_DOWN_OR_VERTICAL for a in azimuths) or names_vertical(direction),
-        variant=UNCORRECTED if integers.get(_STAGE) == 1 else "",
+        vertical=vertical or names_vertical(direction) or code.upper().endswith("Z"),
+        variant=BOREHOLE if names_borehole(location) else UNCORRECTED if uncorrected else "",
+        location=location or structure,
+        ground=on_ground(location, at_structure=bool(structure)),
+        oriented=names_direction(direction) or bool(code),
     )
 
 
@@ -88,7 +110,8 @@ def _units(code: float | None, text: Page, opening: Page) -> list[Stated]:
             "Give the corrected (V2) file.",
         )
     coded = Stated(_SIZES[int(code)], f"code {code:g}", text.first + len(text) + 1)
-    return [*opening.units(pattern), coded] if parse_unit(opening.find(pattern).text) else [coded]
+    written = parse_unit(opening.find(pattern).text, "acceleration", "velocity", "length")
+    return [*opening.units(pattern), coded] if written else [coded]
 
 
 def _steps(reals: dict[int, float], count: Stated, opening: Page) -> list[Stated]:

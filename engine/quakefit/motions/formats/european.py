@@ -1,7 +1,8 @@
 """The `KEY: value` files of ESM, AFAD and later ITACA releases, and those of ITACA 1."""
 
 from quakefit.motions.formats.page import Page, recording_of
-from quakefit.motions.formats.statements import Channel, names_vertical, not_acceleration
+from quakefit.motions.formats.statements import Channel, not_acceleration
+from quakefit.motions.formats.vocabulary import names_vertical
 from quakefit.motions.record import BOREHOLE, UNCORRECTED
 
 
@@ -14,7 +15,8 @@ def read_esm(page: Page) -> list[Channel]:
 
     stream = given("(?:STREAM|COMPONENT)")
     when = f"{given('EVENT_DATE_YYYYMMDD')} {given('EVENT_TIME_HHMMSS')}".strip()
-    buried = header.find(r"^SENSOR_DEPTH_M:\s*([1-9])").text
+    buried = header.find(r"^SENSOR_DEPTH_M:\s*([1-9][\d.]*)").text
+    raw = given("PROCESSING").lower() == "none"
     return [
         Channel(
             data.free(header.number(r"^NDATA:(.*)", "NDATA")),
@@ -25,7 +27,8 @@ def read_esm(page: Page) -> list[Channel]:
                 when or given("EVENT_ID"),
             ),
             vertical=stream.upper().endswith(("Z", "U")) or names_vertical(stream),
-            variant=BOREHOLE if buried else UNCORRECTED * (given("PROCESSING").lower() == "none"),
+            variant=BOREHOLE if buried else UNCORRECTED if raw else "",
+            location=f"{buried} m deep" if buried else "",
         )
     ]
 

@@ -1,11 +1,12 @@
 """GeoNet's V1A and V2A files: for each component, 26 lines of header and ten values a line."""
 
 from quakefit.motions.formats.page import Fields, Page
-from quakefit.motions.formats.statements import Channel, Stated, names_vertical, stated_step
+from quakefit.motions.formats.statements import Channel, Stated, stated_step
+from quakefit.motions.formats.vocabulary import names_vertical
 from quakefit.motions.record import UNCORRECTED
 
 _HEADER_LINES, _COUNTS_LINE, _STEP_LINE = 26, 19, 22
-_F8, _I8 = Fields(8), Fields(8, whole=True)
+_F8, _I8 = Fields(8, drops_point=True), Fields(8, whole=True)
 _OPENING = r"corrected accelerogram"
 
 

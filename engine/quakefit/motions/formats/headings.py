@@ -1,84 +1,81 @@
-"""What a column's heading says: `Time [s]`, `Acc NS (g)`, `vel_cm_s`."""
+"""What each column of a plain record holds, by its heading: `Time [s]`, `Acc NS (g)`, `Arias`."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from quakefit.base.tables.delimited import Row
-from quakefit.motions.formats.statements import TIME_UNITS, parse_unit
+from quakefit.base.tables.headings import parse_heading
+from quakefit.base.units import Unit, parse_unit
+from quakefit.motions.formats.vocabulary import named_quantity, names_direction
 
-_BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
-# "0.001 g" and "milli g" are not g.
-_MULTIPLIER = re.compile(
-    r"(?:[\s:=(\[/*x×](?:0?[.,]0*1|10+|10\s?(?:\^|\*\*)\S+|1e[-+]?\d+)|milli|micro|centi)\W{0,3}$",
-    re.IGNORECASE,
-)
-_QUANTITIES = {
-    "acceleration": r"(?<![a-z])ac(c|el)",
-    "velocity": r"(?<![a-z])vel(oc|(?![a-z]))",
-    "displacement": r"(?<![a-z])dis(p|(?![a-z]))",
-    "time": r"^(t|time|times|elapsed time|time ?stamp|tiempo|tempo|temps|zeit|sec|seconds)$",
-    "count": r"^(|i|n[or]\.?|index|sample|step|point|row)$",
-    "period": r"^(periods?|freq|frequency)$",
+_ROLES = {
+    "time": r"t|time|times|elapsed time|time ?stamp|tiempo|tempo|temps|zeit|sec|seconds|時間|时间",
+    "count": r"|i|n[or]\.?|index|sample|step|point|row|unnamed: 0",
+    "period": r"periods?|freq|frequency",
+    "skipped": r"skip",
+    # What programs call a column that has no name. An azimuth is no such number.
+    "unnamed": r"(?:ch|chan|channel|canal|col|column|var|v|data|unnamed)?[\W_]*[12]?\d",
 }
 # Letters that name quantities only in this company. Elsewhere V is a vertical component.
 _SYMBOLS = {"a": "acceleration", "v": "velocity", "d": "displacement", "u": "displacement"}
+_KINDS = {"acceleration": "acceleration", "velocity": "velocity", "length": "displacement"}
 
 
 class Heading(NamedTuple):
+    """`role` is a quantity, "direction", "unknown" or a key of `_ROLES`."""
+
+    text: str
     name: str
-    unit: str | None
-    quantity: str | None
-    line: int
+    unit: Unit | None
+    written: str  # the unit, known or not
+    role: str
 
 
-def read_headings(headers: list[Row]) -> list[Heading]:
-    """A heading for each column, from a row of names with or without a row of units below it."""
-    line, texts = headers[-1]
-    units = [text.strip("()[] ") for text in texts]
-    if all(_is_unit(unit) for unit in units if unit):
-        names = headers[-2].cells if len(headers) > 1 else [""] * len(units)
-        texts = [f"{name} [{u}]" if u else name for name, u in zip(names, units, strict=True)]
-    parts = [name_and_unit(text) for text in texts]
-    symbols = _SYMBOLS if "a" in (name.lower() for name, _ in parts) else {}
+UNNAMED = Heading("", "", None, "", "unnamed")
+
+
+def read_headings(texts: Sequence[str]) -> list[Heading]:
+    parts = [_name_and_unit(text) for text in texts]
+    names = {name.lower() for name, _, _ in parts}
+    symbols = _SYMBOLS if "a" in names and "b" not in names else {}
     return [
-        Heading(name, unit, _quantity(name, unit) or symbols.get(name.lower()), line)
-        for name, unit in parts
+        Heading(text, name, unit, written, symbols.get(name.lower()) or _role(name, unit, written))
+        for text, (name, unit, written) in zip(texts, parts, strict=True)
     ]
 
 
-def _is_unit(text: str) -> bool:
-    return text.lower() in TIME_UNITS or parse_unit(text) is not None
+def _name_and_unit(text: str) -> tuple[str, Unit | None, str]:
+    name, unit, written = parse_heading(text, *_KINDS, "time")
+    if unit is None:
+        if bare := parse_unit(text.strip("()[] "), "acceleration", "velocity"):
+            return "", bare, text.strip("()[] ")
+        shorter = re.sub(r"\s*[(\[].*", "", name)
+        return shorter if _matches("time", shorter) else name, None, written
+    if re.search(r"\d*\.\d+$", name) and text.endswith(written):  # as in "PGA = 0.3 g"
+        return text, None, ""
+    # The last letter of n_s, "Station m" and acc_n_s is no unit.
+    is_letter = len(written) == 1 and written != "g" and not re.search(r"[(\[]", text)
+    if is_letter and unit.kind != "acceleration":
+        expected = "displacement" if unit.kind == "length" else "time"
+        if _role(name, None, "") != expected:
+            return text, None, ""
+    return name, unit, written
 
 
-def name_and_unit(text: str) -> tuple[str, str | None]:
-    name, unit = _split(text)
-    return (text, None) if unit and _MULTIPLIER.search(name) else (name, unit)
+def _matches(role: str, name: str) -> bool:
+    return re.fullmatch(_ROLES[role], name, re.IGNORECASE) is not None
 
 
-def _split(text: str) -> tuple[str, str | None]:
-    for match in _BRACKETED.finditer(text):
-        unit, name = match[1].strip(), text.replace(match[0], "").strip()
-        if _is_unit(unit) or (_quantity(name, None) == "time" and name):
-            return name, unit
-    for match in re.finditer(r"\s+in\s+|[_\s,/]+", text):
-        name, unit = text[: match.start()], text[match.end() :]
-        known = parse_unit(unit)
-        # Without brackets a lone letter is more often a name, as in "Station M" or "N_S".
-        if (known and known.quantity != "displacement") or (
-            _is_unit(unit) and _quantity(name, None) in ("time", "displacement")
-        ):
-            return name, unit
-    return text, None
-
-
-def _quantity(name: str, unit: str | None) -> str | None:
-    known = parse_unit(unit) if unit else None
-    if known and known.quantity != "acceleration":
-        return known.quantity
-    for quantity, pattern in _QUANTITIES.items():
+def _role(name: str, unit: Unit | None, written: str) -> str:
+    quantity = named_quantity(name)
+    if quantity == "other" or (unit is None and len(written) > 1 and parse_unit(written)):
+        return "other"
+    if unit and unit.kind != "time":
         # T is also a transverse component, and the unit tells them apart.
-        if re.search(pattern, name.lower()) and not (known and quantity in ("time", "count")):
-            return "time" if unit and quantity == "count" else quantity
-    if unit:
-        return known.quantity if known else "time"
-    return None
+        return quantity if quantity and unit.kind == "acceleration" else _KINDS[unit.kind]
+    if quantity and not unit:
+        return quantity
+    role = next((role for role in _ROLES if _matches(role, name)), "")
+    if unit:  # of time, though in "Acc (S)" it is a direction
+        return "period" if role == "period" else quantity or "time"
+    return role or ("direction" if names_direction(name) else "unknown")

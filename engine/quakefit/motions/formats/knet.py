@@ -35,5 +35,6 @@ def read_knet(page: Page) -> list[Channel]:
             ),
             vertical=label.startswith("UD"),
             variant=BOREHOLE if label.endswith("1") else "",
+            location={"1": BOREHOLE, "2": "surface"}.get(label[-1], ""),
         )
     ]

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from quakefit.base.errors import InputError
-from quakefit.base.tables.delimited import read_number
-from quakefit.motions.formats.numbers import read_numbers
+from quakefit.base.tables.cells import read_number
+from quakefit.base.units import parse_unit
+from quakefit.motions.formats.numbers import parted, read_numbers, without_end_marker
 from quakefit.motions.formats.statements import (
     Stated,
     check_count,
     not_acceleration,
-    parse_unit,
     stated_step,
 )
 from quakefit.motions.record import Floats
@@ -29,6 +29,7 @@ _FIELD = re.compile(r" *[-+]?(?:\d+\.?\d*|\.\d+)(?:[ED][-+ ]?\d+|(?<=\d)[-+]\d{3
 # Fortran drops the E from an exponent of three digits, and some compilers drop the plus.
 _EXPONENT = re.compile(r"[ED] ?|(?<=\d)(?=[-+])", re.IGNORECASE)
 _STARTS_AS_NUMBER = re.compile(r"\s*[-+]?\.?\d")
+_SPLITS = (re.compile(r"[^\s;]+").findall, re.compile(r"[^\s,]+").findall)
 
 
 class Found(NamedTuple):
@@ -41,6 +42,7 @@ class Fields(NamedTuple):
 
     width: int
     whole: bool = False
+    drops_point: bool = False  # from a number that would otherwise touch the one before
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,8 @@ class Page:
     def __getitem__(self, part: slice) -> "Page":
         return replace(self, lines=self.lines[part], first=self.first + part.indices(len(self))[0])
 
-    def fault(self, line: int, cause: str, mend: str = WHOLE_COPY) -> InputError:
-        return InputError(f"{self.path}, line {line}: {cause}. {mend}")
+    def fault(self, line: int, cause: str, remedy: str = WHOLE_COPY) -> InputError:
+        return InputError(f"{self.path}, line {line}: {cause}. {remedy}")
 
     def take(self, count: int, what: str) -> tuple["Page", "Page"]:
         """The first `count` lines, which must be there, and the rest."""
@@ -113,22 +115,24 @@ class Page:
     def units(self, pattern: str) -> list[Stated]:
         """None where the header leaves them out, so that the caller may give them."""
         text, line = self.find(pattern)
-        if not text:
+        if not (text := text.rstrip(".,")):
             return []
-        if (unit := parse_unit(text)) is None:
-            mend = "Give a file that is in g or cm/s2, or correct the unit."
-            raise self.fault(line, f"{text!r} is not a known unit of acceleration", mend)
-        if unit.quantity != "acceleration":
-            raise not_acceleration(unit.quantity, self.path, line)
+        if (unit := parse_unit(text, "acceleration", "velocity", "length")) is None:
+            remedy = "Give a file that is in g or cm/s2, or correct the unit."
+            raise self.fault(line, f"{text!r} is not a known unit of acceleration", remedy)
+        if unit.kind != "acceleration":
+            raise not_acceleration(unit.kind, self.path, line)
         return [Stated(unit.size, text, line)]
 
-    def layout(self, usual: Fields | None = None) -> Fields:
-        """The Fortran format that the first line states."""
+    def layout(self, data: "Page | None" = None) -> Fields:
+        """The Fortran format that the first line states, or else that `data` is laid out in."""
         if match := _DESCRIPTOR.search(self.lines[0]):
             return Fields(int(match[2]), match[1] in ("I", "i"))
-        if usual is None:
+        if data is None:
             raise self.fault(self.first, "the numbers' format, such as (8F10.5), is missing")
-        return usual
+        # Every field has a point, and ends at its last digit.
+        first = data.lines[0] if data else ""
+        return Fields(round(len(first) / max(first.count("."), 1)) or 1)
 
     def free(self, count: Stated | None = None) -> Floats:
         """Numbers that white space parts."""
@@ -145,11 +149,15 @@ class Page:
 
     def columns(self, width: int) -> Floats:
         """Rows of `width` numbers, as an array [column, row]."""
-        for number, line in enumerate(self.lines, self.first):
-            if (found := len(line.split())) not in (0, width):
-                raise self.fault(number, f"{found} values where the header names {width} columns")
-        values = self.free()
-        if len(values) != width * sum(map(bool, self.lines)):
+        text = without_end_marker("\n".join(self.lines))
+        lines = parted(text).split("\n")
+        for number, line in enumerate(lines, self.first):
+            # A comma parts columns, unless something else does and it is the decimal mark.
+            if line and width not in (found := [len(split(line)) for split in _SPLITS]):
+                cause = f"{min(found, key=lambda n: abs(n - width))} values"
+                raise self.fault(number, f"{cause} where the header names {width} columns")
+        values = read_numbers(text, self.path, self.first)
+        if len(values) != width * sum(map(bool, lines)):
             raise self.fault(self.first, f"the rows below are not {width} numbers each")
         return values.reshape(-1, width).T
 
@@ -164,7 +172,8 @@ class Page:
                 value = float(cell)
             except ValueError:
                 value = float(_EXPONENT.sub("e", cell))
-            if math.isfinite(value) and (fields.whole != ("." in cell) or not value):
+            long = fields.drops_point and len(cell.lstrip()) + 2 >= fields.width
+            if math.isfinite(value) and (fields.whole != ("." in cell) or long or not value):
                 return value
         raise self.fault(line, f"{cell!r} is not a number in a field {fields.width} wide")
 

@@ -3,14 +3,15 @@
 import re
 from pathlib import Path
 
-from quakefit.base.tables.delimited import Line
+from quakefit.base.tables.rows import Line
 from quakefit.motions.formats.numbers import read_numbers
-from quakefit.motions.formats.statements import Channel, check_count, names_vertical, read_titles
-from quakefit.motions.record import peer_recording
+from quakefit.motions.formats.statements import Channel, check_count
+from quakefit.motions.formats.titles import read_titles
+from quakefit.motions.formats.vocabulary import names_direction, names_vertical, sequence_recording
 
 _LAST_HEADER_LINE = re.compile(r"^(?=.*\bnpts\b)(?=.*\bdt\b).*\n", re.IGNORECASE | re.MULTILINE)
 _FIRST_HEADER_LINE = re.compile(r"\s*(?:peer|pacific eng)\b.*\n", re.IGNORECASE)
-_SEQUENCE_NUMBER = re.compile(r"(?<![a-z])(?:rsn|nga_?(?:no)?)[_ ]?(\d{1,6})(?!\d)", re.IGNORECASE)
+_OWNER = re.compile(r"[\s,]*\((?:[^()]|\([^()]*\))*\)?[\s,]*$")
 
 
 def is_at2(head: str, path: Path) -> bool:
@@ -30,19 +31,28 @@ def read_at2(text: str, path: Path) -> list[Channel]:
     description = titles[-3].text if len(titles) >= 3 else ""
     place, component = place_and_component(description)
     recording = sequence_recording(path.name) or sequence_recording(description) or place
-    vertical = names_vertical(component)
-    return [Channel(values, stated.steps, stated.units, recording=recording, vertical=vertical)]
-
-
-def sequence_recording(text: str) -> str | None:
-    """The recording that text such as RSN953_NORTHR_MUL009 or NGA_no_953 names."""
-    number = _SEQUENCE_NUMBER.search(text)
-    return peer_recording(int(number[1])) if number else None
+    return [
+        Channel(
+            values,
+            stated.steps or stated.steps_in_prose,
+            stated.units or stated.units_in_prose,
+            recording=recording,
+            vertical=names_vertical(component),
+            oriented=names_direction(component),
+        )
+    ]
 
 
 def place_and_component(description: str) -> tuple[str | None, str]:
     """Split `event, date, station, component (owner)`."""
-    *place, component = re.sub(r"\([^()]*\)\s*$", "", description).split(",")
-    if len(place) < 2 or len(component.split()) != 1:
+    *place, component = _OWNER.sub("", description[:200]).rstrip(", ").split(",")
+    words = component.split()
+    if not place or not (len(words) == 1 or (len(words) == 2 and all(map(_is_direction, words)))):
         return None, ""
-    return " ".join(",".join(place).upper().split()), component
+    # An event alone would join its stations.
+    recording = " ".join(",".join(place).upper().split()) if len(place) > 1 else None
+    return recording, " ".join(words)
+
+
+def _is_direction(word: str) -> bool:
+    return names_direction(word) or word.lower().startswith(("deg", "comp"))
