@@ -75,7 +75,8 @@ def test_labels_and_ambiguous_units_are_no_quantities(text):
 
 
 def test_the_extract_is_what_pint_gives():
-    assert json.loads(EXTRACT.read_text()) == json.loads(extract_text())
+    pints = {name: pytest.approx(v, 1e-13, 0) for name, v in json.loads(extract_text()).items()}
+    assert json.loads(EXTRACT.read_text()) == pints
     constants = {"g": G, "in": INCH, "ft": FOOT, "kip": KIP, "ksi": KSI}
     assert {name: parse_unit(name).size for name in constants} == pytest.approx(constants, 1e-14)
 

@@ -51,7 +51,7 @@ def test_a_kernel_is_compiled_again_only_when_a_file_behind_it_changes(tmp_path)
 
 
 def test_intrinsics_and_the_compiler_options_are_dependencies():
-    from quakefit.formulas.search.vector_math import dot
+    from quakefit.base.compiled.vector_math import dot
 
     modules = modules_behind(dot.py_func)
     assert {"quakefit.base.compiled.vectors", "quakefit.base.compiled.jit"} <= modules

@@ -3,7 +3,6 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
 
@@ -195,12 +194,15 @@ def _numbers(table: Table) -> np.ndarray:
 
 def _adds_up(row: Row, group: np.ndarray) -> bool:
     """Whether most of a row's numbers are the sums or means of the group's, as rounded."""
-    statistic: Callable[..., float] | None = {"sum": np.sum, "mean": np.mean}.get(_kind(row) or "")
+    kind = _kind(row)
+    if kind not in ("sum", "mean"):
+        return False
     agreed = []
     for cell, values in zip(row.cells, group.T, strict=False):
         values = values[~np.isnan(values)]
-        if statistic and re.fullmatch(r"-?\d+([.,]\d+)?", cell) and len(values) >= _FEWEST_SUMMED:
+        if re.fullmatch(r"-?\d+([.,]\d+)?", cell) and len(values) >= _FEWEST_SUMMED:
             given = Decimal(cell.replace(",", "."))
             rounding = 0.51 * 10.0 ** int(given.as_tuple().exponent) + 1e-9 * abs(float(given))
-            agreed.append(abs(statistic(values) - float(given)) <= rounding and np.ptp(values) > 0)
+            statistic = values.sum() if kind == "sum" else values.mean()
+            agreed.append(abs(statistic - float(given)) <= rounding and np.ptp(values) > 0)
     return 2 * sum(agreed) > len(agreed)

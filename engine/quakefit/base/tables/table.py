@@ -94,7 +94,7 @@ class Table:
     def complete_numbers(self, name: str) -> np.ndarray:
         """As `numbers`, but a missing value is an error."""
         for row in np.flatnonzero(np.isnan(values := self.numbers(name))):
-            cell = self._cells(self.heading(name))[row]
+            cell = self._cells(self.heading(name))[int(row)]
             fault = f"has no value, only the mark {cell}" if cell else "has no value"
             raise InputError(
                 f"{self.place(row)}, {self.heading(name)}: {fault}. Fill it in, or leave the "

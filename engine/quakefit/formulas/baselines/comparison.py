@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from quakefit.base.compiled.jit import kernel
+from quakefit.base.compiled.vector_math import dot
 from quakefit.base.executor import Executor, InProcess
 from quakefit.base.seeds import derive_seed, generator
 from quakefit.formulas.baselines import gep
@@ -29,7 +30,6 @@ from quakefit.formulas.search.islands import World, new_world
 from quakefit.formulas.search.layout import Layout
 from quakefit.formulas.search.run import search
 from quakefit.formulas.search.variation import breed, empty_models
-from quakefit.formulas.search.vector_math import dot
 from quakefit.formulas.search.weights import fit_formula, ranges_of
 from quakefit.formulas.settings import MutationWeights, SearchSettings
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from quakefit.base.compiled.jit import kernel
+from quakefit.base.compiled.vector_math import exp, ln_abs, tanh
 from quakefit.formulas.search import genome as g
-from quakefit.formulas.search.vector_math import exp, ln_abs, tanh
 
 BLOCK = 1024  # long enough to repay the choice of operator, short enough to stay in the L1 cache
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from quakefit.base.compiled.jit import kernel
+from quakefit.base.compiled.vector_math import dot
 from quakefit.formulas.expression.intervals import is_bounded
 from quakefit.formulas.search.draws import scramble
 from quakefit.formulas.search.evaluation import BLOCK, evaluate_gene
 from quakefit.formulas.search.genome import gene_length
 from quakefit.formulas.search.layout import Layout
-from quakefit.formulas.search.vector_math import dot
 from quakefit.formulas.settings import MOST_FOLDS, MOST_GENES
 
 CACHE_BYTES = 24_000_000

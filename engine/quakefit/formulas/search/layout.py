@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quakefit.base.compiled.vector_math import LANES
 from quakefit.base.seeds import generator
 from quakefit.formulas.constraints import trend_pairs
 from quakefit.formulas.expression.intervals import LARGEST, widened
 from quakefit.formulas.sample import Sample
 from quakefit.formulas.scores import standardised
-from quakefit.formulas.search.vector_math import LANES
 from quakefit.formulas.settings import SearchSettings
 
 _TREND_PAIRS = 256  # for each input with a required trend
