@@ -1,7 +1,7 @@
 """Reading AT2 files and measuring them, against NumPy and gmspy; and RotD against pyrotd.
 
     pip install ".[benchmarks]"
-    python benchmarks/records.py [reading] [rotd] [campaign]
+    python benchmarks/records.py [reading] [rotd] [campaign] [selection]
 
 Every package runs on one thread, after a call that warms it up. Times are CPU time.
 """
@@ -86,20 +86,20 @@ def reading():
         paths = [Path(folder, f"RSN{number}.AT2") for number in range(FILES)]
         for number, path in enumerate(paths):
             path.write_text(texts[number % len(texts)])
-        own, values = timed(with_quakefit, paths)
+        ours, values = timed(with_quakefit, paths)
         print(f"{FILES} AT2 files of {np.mean([r.npts for r in records]):.0f} points on average")
-        print(f"  quakefit, all 17 measures: {own:.2f} s")
+        print(f"  quakefit, all 17 measures: {ours:.2f} s")
         for broad, label in ((True, "with"), (False, "without")):
             seconds, theirs = timed(lambda path, broad=broad: with_gmspy(path, broad), paths, 1)
             print(
                 f"  NumPy and gmspy, {label} AvgSa and Housner intensity: {seconds:.2f} s, "
-                f"{seconds / own:.1f}×"
+                f"{seconds / ours:.1f}×"
             )
     gaps = np.median(np.abs(theirs / values - 1), axis=0)
     print("  median differences in PGA, PGV, Ia, CAV and Sa:", *(f"{gap:.2%}" for gap in gaps))
 
 
-def own_rotd(pair, periods=PERIODS):
+def our_rotd(pair, periods=PERIODS):
     return rotated_spectra(*pair, periods)
 
 
@@ -127,12 +127,13 @@ def rotd():
         for a, b in zip(records[::2], records[1::2], strict=True)
         for count in [min(a.npts, b.npts) // 2 * 2]  # pyrotd's frequencies need an even count
     ]
-    own, values = timed(own_rotd, pairs)
+    ours, values = timed(our_rotd, pairs)
     seconds, theirs = timed(their_rotd, pairs)
     print(f"RotD50 and RotD100 of {len(pairs)} P695 pairs at {len(PERIODS)} periods")
     each = 1000 / len(pairs)
     print(
-        f"  quakefit {own * each:.1f} ms a pair, pyrotd {seconds * each:.1f}: {seconds / own:.1f}×"
+        f"  quakefit {ours * each:.1f} ms a pair, "
+        f"pyrotd {seconds * each:.1f}: {seconds / ours:.1f}×"
     )
     show_gaps("as recorded", values, theirs)
     for shortest, longest in ((0.01, 0.2), (0.2, 3), (3, 10.1)):
@@ -141,13 +142,13 @@ def rotd():
     pairs, periods = [smooth(pair) for pair in pairs], PERIODS[::9]
     show_gaps(
         f"resampled and padded, {len(periods)} periods",
-        np.array([own_rotd(pair, periods) for pair in pairs]),
+        np.array([our_rotd(pair, periods) for pair in pairs]),
         np.array([their_rotd(pair, periods, method="rigorous") for pair in pairs]),
     )
 
 
-def show_gaps(label, own, theirs):
-    gaps = np.abs(own / theirs - 1)[:, 0]
+def show_gaps(label, ours, theirs):
+    gaps = np.abs(ours / theirs - 1)[:, 0]
     print(
         f"  {label}: RotD50 differs by {np.median(gaps):.2%} at the median and {gaps.max():.2%} at "
         f"worst; {np.mean(gaps < 0.01):.0%} within 1%"
@@ -160,7 +161,30 @@ def campaign():
     print(f"All measures for 1,000 structures: {1000 * seconds / len(records):.1f} ms a record")
 
 
+def selection():
+    """From the 50 P695 recordings, to a made-up scenario, beside suites drawn at random."""
+    records, periods = load_suite("p695"), np.geomspace(0.2, 2, 30)
+    median = 0.5 * G * np.minimum(1, (0.45 / periods) ** 0.95)
+    target = qf.conditional_spectrum(periods, median, np.full(30, 0.62), 1, "0.8 g")
+
+    def errors(spectra):
+        logs = np.log(spectra / target.median)
+        return np.abs([logs.mean(0), logs.std(0, ddof=1) - target.sigma]).max(axis=1)
+
+    seconds, (chosen,) = timed(lambda n: qf.select_conditional(records, target, n).spectra, [11])
+    every, random = qf.select_conditional(records, target, 50).spectra, np.random.default_rng(0)
+    drawn = np.median([errors(random.permutation(every)[:11]) for _ in range(1000)], axis=0)
+    print(f"11 pairs to a conditional spectrum: {seconds:.2f} s")
+    print(f"  largest errors in the mean and sigma of ln Sa: {errors(chosen).round(2)}")
+    print(f"  of random suites, at the median: {drawn.round(2)}")
+    mce = qf.DesignSpectrum(1.5 * G, 0.9 * G)
+    seconds, (suite,) = timed(lambda period: qf.select_asce7(records, mce, period), [1.0])
+    ratios = suite.spectra.mean(axis=0) / suite.target
+    print(f"11 pairs by ASCE 7's rule: {seconds:.2f} s")
+    print(f"  mean RotD100 from {ratios.min():.0%} to {ratios.max():.0%} of the target")
+
+
 if __name__ == "__main__":
-    for part in (reading, rotd, campaign):
+    for part in (reading, rotd, campaign, selection):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

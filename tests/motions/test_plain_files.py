@@ -223,10 +223,11 @@ def test_a_first_row_of_whole_numbers_may_be_a_sample(read):
         'acc\n""\n' + SHORT,
         "0,\n" + rows(TIMES[1:], NORTH[1:]),
         "time,acc\n0.0,NaN\n" + rows(TIMES[1:], NORTH[1:]),
+        ",1\n" + rows(NORTH, EAST),
         "NS,EW\n,0.1\n" + rows(NORTH, EAST),
         "0.00\n" + rows(TIMES[1:], NORTH[1:]).replace(",", " "),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_blank_first_value_is_refused(read, text):
     with pytest.raises(qf.InputError, match=r"line [12]: "):

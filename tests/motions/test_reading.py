@@ -82,6 +82,8 @@ SELF_DESCRIBING = {
     "empty rows and columns": "".join(f",{line},\n,,,\n" for line in TWO.splitlines()),
     "comments": TWO + "# the end\n",
     "a column of notes": TWO.replace("(g)\n", "(g),Remark\n").replace("\n0.04", ",checked\n0.04"),
+    "a padded title and no header": "sep=,\nUnits: g,\nKobe,\n" + rows(TIMES, VALUES),
+    "typeset spaces and brackets": TWO.replace(" (", "\xa0\uff08").replace(")", "\uff09"),
     "typeset minus": TWO.replace("-", "−"),
     "a row of units": "t,acc\ns,g\n" + rows(TIMES, VALUES),
     "milliseconds": "time_ms,acc_g\n" + rows(TIMES * 1000, VALUES),

@@ -135,6 +135,11 @@ def test_a_manifest_gives_what_the_files_lack(listed):
     assert a.acc == pytest.approx([0.015, -0.03])
 
 
+def test_a_spreadsheets_error_is_no_scale_factor(listed):
+    with pytest.raises(InputError, match="line 2: scale must be a positive number"):
+        listed("file,scale\nb.AT2,#DIV/0!\nb.AT2,2\n")
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [

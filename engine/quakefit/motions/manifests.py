@@ -60,6 +60,8 @@ def read_manifest(path: Path, remark: Callable[[str], None]) -> list[Listed]:
         if found:
             headings[key] = found[0]
     cells = {key: table.known_texts(heading) for key, heading in headings.items()}
+    if "scale" in headings:  # where #VALUE! must not pass for a factor of 1
+        cells["scale"] = list(table.columns[headings["scale"]])
     # A misspelt `scale` would otherwise be lost without a word.
     if unused := [heading for heading in table.columns if heading not in headings.values()]:
         remark(f"{path}: these columns are not used: {', '.join(unused)}.")

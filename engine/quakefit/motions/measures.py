@@ -12,7 +12,7 @@ from quakefit.base.errors import InputError
 from quakefit.base.units import G
 from quakefit.motions.measures_kernels import integrate, time_to_reach
 from quakefit.motions.pulses_kernels import three_pulses
-from quakefit.motions.record import Floats, Record, checked_numbers
+from quakefit.motions.record import Floats, Record, checked_history, checked_numbers
 from quakefit.motions.spectra import DAMPING, response_spectrum
 
 # The shares of Arias intensity between which shaking is significant.
@@ -323,7 +323,7 @@ def measures(
     1.0
     """
     periods = [1.0 if period is None else period]
-    raw, _ = intensity_measures([Record("acc", acc, dt)], periods, [1.0], damping)
+    raw, _ = intensity_measures([Record("acc", checked_history(acc), dt)], periods, [1.0], damping)
     return {
         key: raw[key].item()
         for key, measure in MEASURES.items()

@@ -15,7 +15,17 @@ _DRIFT_POWERS = np.arange(2, 7)
 
 @dataclass(frozen=True)
 class Processing:
-    """A polynomial to remove, then Butterworth corners in Hz. The default changes nothing."""
+    """A baseline correction, then filters. The default changes nothing.
+
+    Parameters
+    ----------
+    baseline : {"mean", "linear", "quadratic", "cubic"}, optional
+        The least-squares polynomial to remove from the acceleration.
+    highpass, lowpass : float, optional
+        Butterworth corners, in Hz.
+    order : int
+        Of each of a filter's two passes.
+    """
 
     baseline: str | None = None
     highpass: float | None = None
@@ -39,7 +49,23 @@ class Processing:
 
 
 def processed(record: Record, processing: Processing) -> Record:
-    """A copy with the same name, step and length."""
+    """Correct and filter a record.
+
+    Parameters
+    ----------
+    record : Record
+    processing : Processing
+
+    Returns
+    -------
+    Record
+        A copy with the same name, step and length.
+
+    Examples
+    --------
+    >>> processed(Record("offset", [1, 3, 1, 3], 0.01), Processing("mean")).acc.round(9)
+    array([-1.,  1., -1.,  1.])
+    """
     if not processing.asked:
         return record
     acc, nyquist = record.acc, 0.5 / record.dt

@@ -39,8 +39,8 @@ def three_pulses(acc: Floats, windows: Floats, corners: Floats) -> Floats:
     tops = np.zeros((len(windows), 2, 3))
     for first in range(0, len(windows), _LANES):
         lanes = slice(first, first + _LANES)
-        own = weights[:, lanes].copy()
-        _rank(smooth, start, delays[lanes], own, np.zeros((6, own.shape[1])), tops[lanes])
+        batch = weights[:, lanes].copy()
+        _rank(smooth, start, delays[lanes], batch, np.zeros((6, batch.shape[1])), tops[lanes])
     return np.asarray(tops.sum(axis=2).max(axis=1) * warped**2 / lead)
 
 

@@ -202,6 +202,9 @@ def _refuse_other_archives(path: Path) -> None:
 def told_apart(groups: Iterable[list[Entry]]) -> list[list[Entry]]:
     """Put the folder in the names of files such as kobe/acc.txt and chichi/acc.txt."""
     groups = list(groups)
+    named = {entry.path for group in groups for entry in group if entry.path}
+    if len({path.stem for path in named}) == len(named):
+        return groups
     paths = defaultdict(set)
     for entry in (entry for group in groups for entry in group if entry.path):
         paths[_short_name(entry)].add(entry.path)

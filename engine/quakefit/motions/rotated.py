@@ -21,9 +21,28 @@ class RotatedSpectra(NamedTuple):
 def rotated_spectra(
     first: ArrayLike, second: ArrayLike, dt: float, periods: ArrayLike, damping: float = DAMPING
 ) -> RotatedSpectra:
-    """The median and the largest of `response_spectrum` over 180 directions, 1° apart.
+    """RotD50 and RotD100: the median and the largest `response_spectrum` over 180 directions.
 
-    `first` and `second` are at right angles and start together. Zeros lengthen the shorter.
+    Parameters
+    ----------
+    first, second : array_like, shape (samples,)
+        Ground accelerations at right angles, which start together. Zeros lengthen the shorter.
+    dt : float
+        The time step in s.
+    periods : array_like
+        In s.
+    damping : float
+        The damping ratio.
+
+    Returns
+    -------
+    rotd50, rotd100 : ndarray
+        In the unit of the accelerations and the shape of `periods`.
+
+    Examples
+    --------
+    >>> rotated_spectra([0, 3, 0], [0, 4, 0], 0.01, [0]).rotd100.round(3)
+    array([5.])
     """
     first, second = checked_history(first), checked_history(second)
     asked = oscillators(checked_step(dt), periods, damping)

@@ -20,8 +20,8 @@ def rotated_peaks(ground: Floats, asked: Oscillators, directions: Floats) -> Flo
     peaks = np.zeros((len(asked.frequencies), directions.shape[1]))
     states = np.zeros(ground.shape, np.complex128)
     poles = asked.frequencies * complex(-asked.damping, math.sqrt(1 - asked.damping**2))
-    for pole, substeps, own in zip(poles.tolist(), asked.substeps.tolist(), peaks, strict=True):
-        _orbit(ground, pole, substeps, directions, states, own)
+    for pole, substeps, out in zip(poles.tolist(), asked.substeps.tolist(), peaks, strict=True):
+        _orbit(ground, pole, substeps, directions, states, out)
     return peaks * (np.abs(poles) ** 2 / poles.imag)[:, None]
 
 

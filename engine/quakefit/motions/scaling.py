@@ -61,7 +61,13 @@ class DesignSpectrum:
 
 
 def scaled(record: Record, factor: float, name: str) -> Record:
-    """A copy multiplied by `factor`. It stays in the same `recording`."""
+    """A copy of `record` multiplied by `factor`, under `name`. It stays in its `recording`.
+
+    Examples
+    --------
+    >>> scaled(Record("kobe", [0, 2], 0.01), 1.5, "kobe@1.5").acc
+    array([0., 3.])
+    """
     if not 0 < factor < math.inf:
         raise InputError(f"{record.name}: a scale factor must be positive, not {factor}.")
     return replace(record, name=name, acc=record.acc * factor)
@@ -81,10 +87,26 @@ def match(
     spectrum: Callable[[Floats], Floats],
     periods: tuple[float, float],
 ) -> Match:
-    """The factor that best fits the 5% spectrum to `spectrum` between two periods (s).
+    """Fit a record's 5% spectrum to a target, by least squares on ln Sa at 50 periods.
 
-    The fit is least squares on ln Sa, at periods evenly spaced in ln T. Several components are
-    fitted by their geometric mean.
+    Parameters
+    ----------
+    record : Record or tuple of Record
+        Several components are fitted by their geometric mean.
+    spectrum : callable
+        Sa in m/s² at an array of periods in s.
+    periods : (float, float)
+        The range in s, over which periods are evenly spaced in ln T.
+
+    Returns
+    -------
+    factor, misfit : float
+        The misfit is the root mean square of the residuals in ln Sa.
+
+    Examples
+    --------
+    >>> match(Record("step", [1.0] * 200, 0.01), DesignSpectrum(10, 6), (1, 1)).misfit
+    0.0
     """
     shortest, longest = periods
     if not 0 < shortest <= longest < math.inf:

@@ -31,10 +31,33 @@ class Oscillators(NamedTuple):
 def response_spectrum(
     acc: ArrayLike, dt: float, periods: ArrayLike, damping: float = DAMPING
 ) -> Floats:
-    """Pseudo-spectral acceleration, in the units of `acc` and the shape of `periods` (s).
+    """The elastic response spectrum, as pseudo-spectral acceleration.
 
     Each oscillator starts at rest and is followed to the record's last sample. Its peak is sought
-    at ceil(10·dt/T) instants of every step. A period of 0 gives the peak ground acceleration.
+    at ceil(10·dt/T) instants of every step.
+
+    Parameters
+    ----------
+    acc : array_like, shape (samples,)
+        Ground acceleration, in any unit.
+    dt : float
+        The time step in s.
+    periods : array_like
+        In s. A period of 0 gives the peak ground acceleration.
+    damping : float
+        The damping ratio.
+
+    Returns
+    -------
+    ndarray
+        In the unit of `acc` and the shape of `periods`.
+
+    Examples
+    --------
+    A sudden, steady acceleration is doubled in an undamped oscillator.
+
+    >>> response_spectrum([1.0] * 200, 0.01, [0, 1], damping=0).round(3)
+    array([1., 2.])
     """
     acc, asked = checked_history(acc), oscillators(checked_step(dt), periods, damping)
     pga = np.abs(acc).max()

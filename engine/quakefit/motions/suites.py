@@ -23,7 +23,22 @@ SUITES = {
 
 
 def load_suite(name: str) -> list[Record]:
-    """A suite as recorded, in P695's order, with each recording's two components adjacent."""
+    """Load a bundled suite of FEMA P695 records.
+
+    Parameters
+    ----------
+    name : {"p695-far", "p695-near", "p695"}
+
+    Returns
+    -------
+    list of Record
+        In m/s², as recorded, in P695's order, with each recording's two components adjacent.
+
+    Examples
+    --------
+    >>> len(load_suite("p695-far"))
+    44
+    """
     if name not in SUITES:
         raise InputError(f"{name!r} is not a bundled suite. Choose from {', '.join(SUITES)}.")
     with INDEX.open(encoding="utf-8", newline="") as index, np.load(HISTORIES) as changes:

@@ -57,6 +57,8 @@ def _headings(table: Delimited) -> list[Heading]:
     if not table.headers:
         return []
     last = table.headers[-1].cells
+    if len(last) > 1 and not any(last[1:]):  # a title that a spreadsheet has padded
+        return []
     above = table.headers[-2].cells if len(table.headers) > 1 else [""] * len(last)
     headings = read_headings(with_units(above, last) or last)
     if table.separator == SPACES and len(headings) > 1:
@@ -89,7 +91,7 @@ def _heads_columns(table: Delimited, names: list[str], others: list[str]) -> boo
     numbers = [int(name) for name in names]
     counting = numbers[0] in (0, 1) and numbers == list(range(numbers[0], numbers[-1] + 1)[:999])
     if table.rows[0].cells[0] == "":  # over pandas' index
-        return counting
+        return counting and rises_like_time(table.numbers(table.rows[1:-1])[:: len(names) + 1])
     columns = table.numbers(table.rows[1:-1])
     if len(columns) % len(names):
         return False

@@ -23,6 +23,7 @@ from quakefit.motions.formats.smc import read_smc
 from quakefit.motions.formats.statements import Channel
 
 _HEAD = 4000  # characters in which a format shows itself
+_TYPESET = {"\xa0": " ", "\uff08": "(", "\uff09": ")"}  # from web pages and East Asian keyboards
 
 
 class Format(NamedTuple):
@@ -76,6 +77,9 @@ _BINARY = {
 
 def read_channels(text: str, path: Path, columns: Columns) -> list[Channel]:
     """`columns` is what the caller says of a plain file's columns."""
+    if not text.isascii():
+        for typeset, plain in _TYPESET.items():
+            text = text.replace(typeset, plain)
     head = text[:_HEAD]
     if is_at2(head, path):
         _check_no_names(columns, "PEER AT2", path)

@@ -38,10 +38,12 @@ def read_headings(texts: Sequence[str]) -> list[Heading]:
     parts = [_name_and_unit(text) for text in texts]
     names = {name.lower() for name, _, _ in parts}
     symbols = _SYMBOLS if "a" in names and "b" not in names else {}
-    return [
+    headings = [
         Heading(text, name, unit, written, symbols.get(name.lower()) or _role(name, unit, written))
         for text, (name, unit, written) in zip(texts, parts, strict=True)
     ]
+    # Only the first column is an index for having no heading.
+    return headings[:1] + [heading if heading.text else UNNAMED for heading in headings[1:]]
 
 
 def _name_and_unit(text: str) -> tuple[str, Unit | None, str]:

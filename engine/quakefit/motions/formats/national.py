@@ -68,11 +68,12 @@ def read_cwb(page: Page) -> list[Channel]:
 
 def read_jma(page: Page) -> list[Channel]:
     # A spreadsheet pads every line to one width.
-    page = replace(page, lines=[line.rstrip(",; ") for line in page.lines])
+    page = replace(page, lines=[line.replace('"', "").rstrip(",; ") for line in page.lines])
     end = page.index(r"^\W*INITIAL TIME") + 1
     header, data = page.take(end, "the JMA header")
-    names, data = data.header_and_rest()
-    labels = re.findall(r"[\w-]+", " ".join(names.lines)) or ["NS", "EW", "UD"]
+    names = data[:5].find(r"^\W*([A-Z][A-Z-]*(?:[\s,;|]+[A-Z][A-Z-]*)+)$")
+    labels = re.findall(r"[\w-]+", names.text) or ["NS", "EW", "UD"]
+    data = data[names.line + 1 - data.first :] if names.text else data
     step = header.step_of_rate(r"SAMPLING (?:RATE|FREQ\w*)\s*=\s*([^\sH]+)")
     units = header.units(r"\bUNIT\s*=\s*([^(,]+)")
     recording = recording_of(

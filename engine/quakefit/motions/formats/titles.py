@@ -32,7 +32,7 @@ _STEP_IN_PROSE = _pattern(
     + _SECONDS
 )
 _RATE = _pattern(
-    rf"\b(?:sampl\w*[ _]?(?:rate|freq\w*)|sampled at|fs|sps)(?:_hz)?{_BRACKET}{_IS}+"
+    rf"\b(?:sampl\w*[ _]?(?:rate|freq\w*)|sampled at|fs|sps(?= *[:=]))(?:_hz)?{_BRACKET}{_IS}+"
     rf"(?P<value>{_DECIMAL})\s*(?P<after>khz|m?s(?:ec\w*)?\b)?"
     rf"|(?P<rate>{_DECIMAL}) *(?:sps\b|(?:samples|pts|points) ?(?:/|per )s)"
 )

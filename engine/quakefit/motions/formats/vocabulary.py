@@ -31,6 +31,7 @@ _ABOVE_FIRST = r"\W*(?:0?[2-9]|[1-9]\d+)"
 _SURELY_ABOVE = (
     rf"roof\w*|deck|crest|penthouse|azotea|(?:{_ORDINAL}) floor|(?:floor|piso){_ABOVE_FIRST}"
 )
+_ABOVE_IN_NAME = _any_word(_SURELY_ABOVE)
 _ABOVE_GROUND = _any_word(
     rf"{_SURELY_ABOVE}|top|tower|\w*span|girder|mezzanine|parapet|above|superstructure"
     rf"|(?:{_ORDINAL}) (?:level|stor[e]?y|flr)|(?:level|stor[e]?y|nivel){_ABOVE_FIRST}"
@@ -111,7 +112,7 @@ def sequence_recording(text: str) -> str | None:
 
 def read_file_name(path: Path) -> FileName:
     """kobe_NS.txt and kobe_EW.txt share the recording kobe, as do kobe/NS.txt and kobe/EW.txt."""
-    stem, folder = path.stem, path.absolute().parent.name
+    stem, folder = path.stem, path.parent.name or Path.cwd().name
     words = [word for word in _WORD.finditer(stem) if word[0]]
     direction = _direction_in(words)
     recording = stem
@@ -126,7 +127,7 @@ def read_file_name(path: Path) -> FileName:
         or stem.upper().endswith(("DWN", "UP", "UD", "VRT") if sequence else "DWN")
     )
     spaced = " ".join([*(word[0] for word in words), path.suffix[1:]])
-    location = _any_word(_SURELY_ABOVE).search(spaced)
+    location = _ABOVE_IN_NAME.search(spaced)
     return FileName(
         sequence or recording,
         vertical,
