@@ -21,7 +21,7 @@ def every_operation(x, singles, offsets, out):
 
 @kernel
 def functions(x):
-    return np.array([[vector_math.ln_abs(v), vector_math.exp(v), vector_math.tanh(v)] for v in x])
+    return vector_math.ln_abs(x), vector_math.exp(x), vector_math.tanh(x)
 
 
 def test_the_intrinsics_do_what_numpy_does():
@@ -37,5 +37,5 @@ def test_the_functions_are_right_to_single_precision():
     x = np.random.default_rng(0).normal(0, 4, 160).astype(np.float32)
     exact = x.astype(float)
     expected = np.stack([np.log(abs(exact)), np.exp(exact), np.tanh(exact)], 1)
-    np.testing.assert_allclose(functions(x), expected, rtol=2e-6, atol=2e-7)
+    np.testing.assert_allclose(list(map(functions, x)), expected, rtol=2e-6, atol=2e-7)
     np.testing.assert_allclose(vector_math.dot(x, x, 16, 160), exact[16:] @ exact[16:], rtol=1e-6)

@@ -267,3 +267,13 @@ def test_what_a_csv_writer_wrote_reads_back_at_any_length(
 def test_a_repeated_name_is_no_fault_if_other_columns_are_wanted(tmp_path):
     table = table_of(tmp_path, "N,pga,N\n1,0.3,2\n", ["PGA"])
     assert list(table.columns) == ["N #1", "pga", "N #3"]
+
+
+def test_labels_that_look_alike_are_alike(tmp_path):
+    text = "paper,x\nMüller 2001,1\nMu\u0308ller\xa02001,2\n"
+    assert table_of(tmp_path, text).texts("paper") == ["Müller 2001"] * 2
+
+
+def test_a_first_row_with_a_label_like_a_unit_is_data(tmp_path):
+    assert table_of(tmp_path, "side,pga\nN,-\nE,0.3\nS,0.2\n").texts("side") == ["N", "E", "S"]
+    assert len(table_of(tmp_path, "side,pga\n,-\nE,0.3\nS,0.2\n")) == 2

@@ -33,8 +33,9 @@ def find_header(rows: Rows, path: Path | str, wanted: set[str]) -> tuple[int, li
     names = [" ".join(name.split()) if "\n" in name else name for name in names]
     if end + 2 < len(head) and (joined := with_units(names, head[end + 1].cells)):
         # Under units come numbers. Under a label such as N or S come other labels.
-        units, below = head[end + 1].cells, head[end + 2].cells
-        if any(is_number(cell) for unit, cell in zip(units, below, strict=False) if unit):
+        pairs = zip(head[end + 1].cells, head[end + 2].cells, strict=False)
+        below = [cell for unit, cell in pairs if unit.strip("()[]-– ")]
+        if not below or any(map(is_number, below)):
             end, names = end + 1, joined
     counts = Counter(name.casefold() for name in names)
     if wanted and all(counts[name] == 1 for name in wanted):

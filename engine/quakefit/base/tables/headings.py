@@ -60,7 +60,7 @@ def with_units(names: Sequence[str], below: Sequence[str]) -> list[str] | None:
     known = sum(parse_unit(unit) is not None for unit in units)
     # Some may be units that are not converted, such as deg, but none is a number.
     others = [unit for unit in units if unit not in _NO_UNIT and parse_unit(unit) is None]
-    if known <= len(others) or any(re.match(r"[-+.]?\d", unit) for unit in others):
+    if known < len(others) or not any(units) or any(re.match(r"[-+.]?\d", unit) for unit in others):
         return None
     units += [""] * (len(names) - len(units))
     return [

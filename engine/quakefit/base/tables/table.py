@@ -2,6 +2,7 @@
 such as 007 is not changed, and every fault can be traced to its line."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -75,7 +76,9 @@ class Table:
 
     def texts(self, name: str) -> list[str]:
         """A column of labels. A missing one is empty, but NA may be a label."""
-        return ["" if cell in _NO_LABEL else cell for cell in self._cells(self.heading(name))]
+        cells = self._cells(self.heading(name))
+        labels = {cell: "" if cell in _NO_LABEL else _plain(cell) for cell in set(cells)}
+        return [labels[cell] for cell in cells]
 
     def known_texts(self, name: str) -> list[str]:
         """As `texts`, for a column in which no mark of a missing value could be a label."""
@@ -176,3 +179,8 @@ class Table:
                 )
             values[rows] = np.nan
         return values
+
+
+def _plain(label: str) -> str:
+    """Labels that look alike must be alike, or one group would be both fitted and held out."""
+    return label if label.isascii() else unicodedata.normalize("NFC", label.replace("\xa0", " "))
