@@ -94,6 +94,7 @@ def run(
             # The report shows why a fit had nothing to go on, such as cases that all failed.
             refusal = error
         summary = summarise(folder.path)
+        stages.keep_text(summary)
         with folder.written.writing(SUMMARY):
             write_json(folder.path / SUMMARY, summary)
         pool.close()

@@ -52,10 +52,20 @@ class Schedule:
                 context = Context(file, workers, outcomes, fingerprint(study.hash, inputs))
                 with self._folder.written.writing(*stage.files):
                     outcome = stage.run(study, stage.settings(study.job), context)
-                record = {"study_hash": study.hash, "settings": inputs, "outcome": outcome}
-                self._done[stage.name] = record
+                self._done[stage.name] = {
+                    "study_hash": study.hash,
+                    "settings": inputs,
+                    "file": file.name,
+                    "outcome": outcome,
+                }
                 self._folder.note(stages=self._done)
             outcomes[stage.name] = self._done[stage.name]["outcome"]
+
+    def keep_text(self, summary: dict[str, Any]) -> None:
+        """Store each stage's lines, so that `status` need not load its libraries."""
+        for name, record in self._done.items():
+            record["text"] = stage_named(name).describe(record["outcome"], summary)
+        self._folder.note(stages=self._done)
 
     def _stands(self, name: str, record: dict[str, Any]) -> bool:
         # A stage that was only taken out of the job stands for as long as its inputs do.

@@ -29,9 +29,10 @@ def summarise(path: str | os.PathLike[str]) -> dict[str, Any]:
     stages = {
         stage: record["outcome"]
         for stage, record in provenance["stages"].items()
-        if stage in STAGES and (folder.path / stage_named(stage).files[0]).exists()
+        if stage in STAGES
+        and (folder.path / (record.get("file") or stage_named(stage).files[0])).exists()
     }
-    left = ["simulate"] * bool(counts[PENDING])
+    left = ["simulate"] if counts[PENDING] else []
     left += [stage for stage in provenance.get("planned", []) if stage not in stages]
     return {
         "format_version": FORMAT_VERSION,
@@ -79,7 +80,8 @@ def status_text(status: dict[str, Any], folder: Path) -> str:
         lines += [f"{pace}.", *now["dashboard"]]
     elif now is None and status["stages_left"]:
         lines.append("No driver is running. If none is queued, repeat the command to go on.")
-        lines += [f"The last driver's log is in {folder / LOGS}."] * (folder / SUBMITTED).exists()
+        if (folder / SUBMITTED).exists():
+            lines.append(f"The last driver's log is in {folder / LOGS}.")
     return "\n".join(lines)
 
 
@@ -95,6 +97,8 @@ def summary_text(summary: dict[str, Any], folder: str | os.PathLike[str]) -> str
         lines += [f"To see one alone: {command}", "To run them all again, add --retry-failed."]
     if summary["stages_left"]:
         lines.append(f"Still to run: {', '.join(summary['stages_left'])}.")
+    stored = ResultFolder(folder).provenance()["stages"]
     for name in filter(summary.__contains__, STAGES):
-        lines += ["", *stage_named(name).describe(summary[name], summary)]
+        text = stored.get(name, {}).get("text")
+        lines += ["", *(text or stage_named(name).describe(summary[name], summary))]
     return "\n".join(lines)

@@ -14,7 +14,7 @@ from quakefit.base.errors import InputError
 from quakefit.base.toml_files import plain, read_toml, validated
 from quakefit.campaigns.config.job import FrameJob, Job, OwnJob, PythonJob, WrittenJob
 from quakefit.campaigns.config.walls import WallJob
-from quakefit.campaigns.stages import stages_for
+from quakefit.campaigns.stages import STAGES, stage_named
 
 JobSource = str | os.PathLike[str] | Mapping[str, Any]
 AnyJob = FrameJob | OwnJob | WallJob
@@ -41,16 +41,24 @@ def job_of(content: dict[str, Any], file: Path | None) -> AnyJob:
     if not isinstance(named, str) or named not in _KINDS:
         wanted = f"give one of {', '.join(_KINDS)}" + f", not {named!r}" * (named is not None)
         raise InputError(f"{file or 'The job'}: structures.kind: {wanted}.")
-    job: Any = validated(_with_stages(_KINDS[named]), content, str(file or "The job"), "quick")
+    kind, name = _KINDS[named], str(file or "The job")
+    every = frozenset(stage for stage, served in STAGES.items() if served == kind.study_kind)
+    try:
+        job: Any = validated(
+            _with_stages(kind, every.intersection(content)), content, name, "quick"
+        )
+    except InputError:  # a hint may name a key of any stage
+        job = validated(_with_stages(kind, every), content, name, "quick")
     return job.came_from(file, to_jsonable_python(content, fallback=_jsonable))
 
 
 @cache
-def _with_stages(kind: type[Job]) -> type[Job]:
+def _with_stages(kind: type[Job], names: frozenset[str]) -> type[Job]:
+    """With the tables of those stages. The others' modules are not loaded, which saves a second."""
     tables: dict[str, Any] = {
-        stage.name: (stage.table | None, None)
-        for stage in stages_for(kind.study_kind)
-        if stage.table
+        name: (table | None, None)
+        for name in STAGES
+        if name in names and (table := stage_named(name).table)
     }
     return create_model(kind.__name__, __base__=kind, **tables)
 
