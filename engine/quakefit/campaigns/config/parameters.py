@@ -1,5 +1,6 @@
 """The parameters of each structure: a table's rows × a sample × a grid."""
 
+from quakefit.base.tables.table import Table
 import math
 import re
 import warnings
@@ -21,6 +22,8 @@ from quakefit.campaigns.config.structures import Varied, check_structure_count
 
 Values = dict[str, Any]  # as a job file has them: numbers, words, text with a unit, or lists
 _COMPARED = 100  # as many as a building has storeys; later repeats are found by name
+CLASS = "class"  # a label for the structures that share a fragility curve, and no input of a model
+_LATER_POINT = re.compile(r"(force|displacement)_[34]")  # which some backbones do not have
 _PERCENT = ("%", "pct")
 _HEADING = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 
@@ -35,6 +38,7 @@ def variants(
 ) -> list[Variant]:
     """`known` are the parameters that the model takes, or None if it takes any."""
     grid, ranges = {}, {}
+    known = None if known is None else [*known, CLASS]
     for key, given in (table.model_extra or {}).items():
         if known is not None and key not in known:
             raise InputError(f"{key}: the model has no such parameter, only: {', '.join(known)}.")
@@ -112,33 +116,72 @@ def _rows(path: Path, known: Collection[str] | None) -> list[Variant]:
     table = read_table(path, ["name", *(known or ())])
     columns: dict[str, list[Any]] = {}
     named = find_name("name", table.columns) or find_name("id", table.columns)
-    for heading in (each for each in table.columns if each and each != named):
+    storey = find_name("storey", table.columns) or find_name("story", table.columns)
+    storey = storey if "storeys" in (known or ()) else None
+    for heading in (each for each in table.columns if each and each not in (named, storey)):
         key, unit = _key_and_unit(heading, known, path)
         if key in columns:
             raise InputError(f"{path}: two columns give {key}. Keep one.")
-        if "" in (texts := table.texts(heading)):
-            raise InputError(
-                f"{table.place(texts.index(''))}, {heading}: has no value. Fill it in."
-            )
-        if all(text.lower() in ("true", "false") for text in texts):
-            columns[key] = [text.lower() == "true" for text in texts]
-        elif unit in _PERCENT:
-            columns[key] = [float(f"{n / 100:.12g}") for n in table.complete_numbers(heading)]
-        elif unit or any(is_number(text.rstrip(" %")) for text in texts):
-            numbers = table.complete_numbers(heading).tolist()
-            whole = all(text.lstrip("-").isdecimal() for text in texts)
-            columns[key] = [f"{n!r} {unit}" if unit else int(n) if whole else n for n in numbers]
-        else:
-            columns[key] = list(texts)
+        columns[key] = _column(table, heading, key, unit)
     names = table.texts(named) if named else [""] * len(table)
-    return [
-        Variant(name or f"row{row + 1}", {key: own[row] for key, own in columns.items()})
-        for row, name in enumerate(names)
-    ]
+    rows = [{key: cells[row] for key, cells in columns.items()} for row in range(len(table))]
+    if storey:
+        return _buildings(table, names, table.complete_numbers(storey).tolist(), rows)
+    return [Variant(names[row] or f"row{row + 1}", values) for row, values in enumerate(rows)]
+
+
+def _column(table: Table, heading: str, key: str, unit: str) -> list[Any]:
+    texts = table.texts(heading)
+    if unit and _LATER_POINT.fullmatch(key):
+        return [f"{n!r} {unit}" if n == n else None for n in table.numbers(heading).tolist()]
+    if "" in texts:
+        raise InputError(f"{table.place(texts.index(''))}, {heading}: has no value. Fill it in.")
+    if key == CLASS:
+        return list(texts)
+    if all(text.lower() in ("true", "false") for text in texts):
+        return [text.lower() == "true" for text in texts]
+    if unit in _PERCENT:
+        return [float(f"{n / 100:.12g}") for n in table.complete_numbers(heading)]
+    if not unit and not any(is_number(text.rstrip(" %")) for text in texts):
+        return list(texts)
+    numbers = table.complete_numbers(heading).tolist()
+    whole = all(text.lstrip("-").isdecimal() for text in texts)
+    return [f"{n!r} {unit}" if unit else int(n) if whole else n for n in numbers]
+
+
+def _buildings(
+    table: Table, names: list[str], storeys: list[float], rows: list[Values]
+) -> list[Variant]:
+    """From a row for each storey of each building. A value that differs by storey is a list."""
+    by_name: dict[str, list[int]] = {}
+    for row, name in enumerate(names):
+        if not name and any(names):
+            raise InputError(f"{table.place(row)}: name the building that this storey is of.")
+        by_name.setdefault(name or "building", []).append(row)
+    buildings = []
+    for name, places in by_name.items():
+        places.sort(key=storeys.__getitem__)
+        if [storeys[row] for row in places] != list(range(1, len(places) + 1)):
+            raise InputError(
+                f"{table.place(min(places))}: number the storeys of {name} from 1 up, once each."
+            )
+        values: Values = {"storeys": len(places)}
+        for key in rows[0]:
+            cells = [rows[row][key] for row in places]
+            values[key] = cells if len(set(cells)) > 1 else cells[0]
+        if values["storeys"] != len(places) or isinstance(values.get(CLASS), list):
+            raise InputError(
+                f"{table.place(min(places))}: the rows of {name} disagree on its class or on its "
+                "number of storeys."
+            )
+        buildings.append(Variant(name, values))
+    return buildings
 
 
 def _key_and_unit(heading: str, known: Collection[str] | None, path: Path) -> tuple[str, str]:
     """Of `period`, `period (s)` or `period_s`."""
+    if find_name(heading, [CLASS]):
+        return CLASS, ""
     splits = [(heading, "")] + [
         (heading[: at.start()], heading[at.end() :].replace("_", "/"))
         for at in re.finditer("_", heading)
