@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from quakefit.campaigns.written_models import damped
 from quakefit.mechanics.analysis import BLOCK, Analysis
+from quakefit.mechanics.built import damped
 from quakefit.mechanics.materials import Hysteretic, Material, SelfCentering, Steel01
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.opensees import solver as opensees

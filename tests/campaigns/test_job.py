@@ -7,7 +7,12 @@ from quakefit.campaigns.config.templates import template_path
 from quakefit.campaigns.stages.fitting import held_out_recordings
 from quakefit.campaigns.stages.rank import middle_structures
 from quakefit.campaigns.studies.loading import load_study
+from quakefit.mechanics.elements import LeaningColumn
 from support.jobs import ANALYSIS, FITS, PLAIN, RECORDS, STRUCTURES, write_job, write_motion
+
+
+def leaning_columns(study):
+    return [e for e in study.structures.model(0).elements.values() if isinstance(e, LeaningColumn)]
 
 
 def test_the_papers_job_has_75_frames_and_170_motions_from_50_recordings():
@@ -16,11 +21,11 @@ def test_the_papers_job_has_75_frames_and_170_motions_from_50_recordings():
     assert len(set(study.labels["recording"])) == 50
     assert len(held_out_recordings(study)) == 10
     assert middle_structures(study) == [f"{n}st-30ft-50ksi-mu0.45" for n in (4, 6, 8)]
-    assert not any(study.structures.model(0).leaning_stiffness)
+    assert not leaning_columns(study)
 
 
 def test_p_delta_is_on_by_default(tmp_path):
-    assert all(k < 0 for k in load_study(write_job(tmp_path)).structures.model(0).leaning_stiffness)
+    assert len(leaning_columns(load_study(write_job(tmp_path)))) == 2
 
 
 @pytest.mark.parametrize(

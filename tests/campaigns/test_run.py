@@ -145,7 +145,8 @@ def test_collapses_are_counted_and_never_fitted(run, tmp_path):
     results = stored(tmp_path / "out")
     collapsed = results["status"] == "collapsed"
     np.testing.assert_array_equal(collapsed, drift > limit)
-    np.testing.assert_array_equal(collapsed, results["peak_roof_drift"].isnull())
+    np.testing.assert_array_equal(collapsed, results["residual_roof_drift"].isnull())
+    np.testing.assert_array_equal(collapsed, results["peak_storey_drift"].max("storey") > limit)
     assert summary["collapsed"] == collapsed.sum() == 10
     assert sum(summary["formula"][part]["rows"] for part in ("train", "test")) == 38
     assert len(fitting_table(results)) == 38

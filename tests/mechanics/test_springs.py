@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from mechanics.cases import needs_opensees, steady, strong_part
-from quakefit.campaigns.written_models import damped
 from quakefit.mechanics import native
 from quakefit.mechanics.analysis import Analysis
+from quakefit.mechanics.built import damped
 from quakefit.mechanics.materials import Hysteretic, SelfCentering, Steel01
 from quakefit.mechanics.opensees import solver
 from quakefit.mechanics.shear import proportioned, shear_model

@@ -10,7 +10,7 @@ from quakefit.store.folder import ResultFolder
 from quakefit.store.responses import Cases, ResponseStore
 from quakefit.store.variables import COORDINATES, measure_variables
 
-DECLARED = variables.shaking_variables() | variables.PEAKS | variables.HISTORIES
+DECLARED = variables.response_history_variables() | variables.PEAKS | variables.HISTORIES
 
 
 def known(structures, records):
@@ -21,7 +21,7 @@ def known(structures, records):
         .astype(variable.dtype)
         .tolist()
         for name, variable in (COORDINATES | measure_variables()).items()
-        if name != "time"
+        if name not in ("time", "element")
     }
 
 

@@ -1,5 +1,8 @@
 """The errors that users are meant to see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class QuakefitError(Exception):
     """Work could not go on. The command line prints the message and exits 1."""
@@ -7,3 +10,12 @@ class QuakefitError(Exception):
 
 class InputError(QuakefitError, ValueError):
     """Bad input. The message names the file, the place and the mend; the command line exits 2."""
+
+
+@contextmanager
+def prefixed(place: object) -> Iterator[None]:
+    """Start the message of any InputError with the place that it comes from."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

@@ -11,7 +11,7 @@ from quakefit.mechanics.analysis import FAILED
 from quakefit.mechanics.opensees.solver import Watch
 
 _TRIAL, _LONGEST_CASE = 4.0, 60.0  # seconds
-_MOST_STRUCTURES, _NATIVE_RECORDS = 12, 128
+_MOST_STRUCTURES = 12
 
 
 def cost_lines(study: Study, pending: np.ndarray) -> list[str]:
@@ -27,15 +27,15 @@ def cost_lines(study: Study, pending: np.ndarray) -> list[str]:
 
 def _time_line(study: Study, pending: np.ndarray) -> str:
     random, rows = np.random.default_rng(0), np.flatnonzero(pending.any(axis=1))
-    watch, native = Watch(min(_LONGEST_CASE, study.job.time_limit)), study.job.solver == "native"
+    watch = Watch(min(_LONGEST_CASE, study.job.time_limit))
     seconds, cases, faults = 0.0, 0, []
     for row in np.resize(random.permutation(rows), min(_MOST_STRUCTURES, pending.sum())):
         chosen, columns = np.zeros_like(pending), random.permutation(np.flatnonzero(pending[row]))
         # Neighbours, which share a task as they will in the run.
         near = columns[np.argsort(abs(columns - columns[0]), kind="stable")]
-        chosen[row, near[: _NATIVE_RECORDS if native else 1]] = True
+        chosen[row, near[: math.ceil(study.batch(row) / 2)]] = True
         for call in study.tasks(chosen, watch):
-            if native:
+            if study.batch(row) > 1:
                 study.step(*call)  # compiles
             start = time.monotonic()
             values = study.step(*call).values

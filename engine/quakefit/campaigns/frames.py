@@ -7,9 +7,9 @@ from itertools import product
 from typing import Any
 
 from quakefit.base.errors import InputError
-from quakefit.campaigns.config.job import Exclusion, FrameJob
-from quakefit.campaigns.config.structures import check_structure_count
-from quakefit.campaigns.structure_set import StructureSet, responses_of
+from quakefit.campaigns.config.job import FrameJob
+from quakefit.campaigns.config.structures import Exclusion, check_structure_count
+from quakefit.campaigns.structures.structure_set import StructureSet
 from quakefit.frames.design import Design, design_frame
 from quakefit.frames.frame import Building, Frame
 from quakefit.frames.summary import design_summary
@@ -51,7 +51,7 @@ def frame_structures(
             for d in designs
         ],
         labels,
-        {name: COORDINATES[name] for name in labels} | responses_of([designs[0].model()]),
+        {name: COORDINATES[name] for name in labels},
         lambda index: designs[index].model(job.analysis.p_delta),
         _FEATURES,
         designs=designs,

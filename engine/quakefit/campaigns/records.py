@@ -72,6 +72,8 @@ def motion_pairs(motions: list[Motion]) -> list[tuple[Motion, Motion]]:
 def _entries(table: Records, folder: Path, remark: Remark) -> list[Entry]:
     if table.suite is not None:
         return [Entry(record) for record in load_suite(table.suite)]
+    if table.records is not None:
+        return [Entry(record) for record in table.records]
     given = Given(table.dt, table.units, column_names(table.columns))
     if table.manifest is not None:
         return read_listed(folder / table.manifest.expanduser(), given, remark)

@@ -3,6 +3,7 @@
 from importlib import metadata
 from typing import Any
 
+from quakefit.base.errors import QuakefitError
 from quakefit.base.seeds import fingerprint
 from quakefit.campaigns.stages import STAGES, stage_named
 from quakefit.campaigns.stages.stage import Context, Outcome
@@ -14,7 +15,8 @@ from quakefit.store.folder import ResultFolder
 class Schedule:
     def __init__(self, study: Study, folder: ResultFolder, outdated: bool) -> None:
         """Every stage is `outdated` if any case is to run."""
-        self._study, self._folder, self.stages = study, folder, study.job.stages
+        self._study, self._folder = study, folder
+        self.stages = [stage for stage in study.job.stages if stage.applies(study)]
         self._inputs: dict[str, dict[str, Any]] = {}
         for stage in self.stages:
             inputs: dict[str, Any] = {"release": metadata.version("quakefit")}
@@ -60,6 +62,8 @@ class Schedule:
                 }
                 self._folder.note(stages=self._done)
             outcomes[stage.name] = self._done[stage.name]["outcome"]
+            if refusal := stage.refusal(outcomes[stage.name]):
+                raise QuakefitError(refusal)
 
     def keep_text(self, summary: dict[str, Any]) -> None:
         """Store each stage's lines, so that `status` need not load its libraries."""

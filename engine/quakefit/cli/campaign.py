@@ -94,17 +94,3 @@ def init(template: str, output: Path | None) -> None:
     for copy, original in copies.items():
         copy.write_bytes(original.read_bytes())
         click.echo(f"Wrote {copy}")
-
-
-@click.command()
-@click.argument("job", type=PATH, metavar="JOB.toml")
-def design(job: Path) -> None:
-    """Design a job's frames, and print the calculations."""
-    from quakefit.campaigns.config.job import FrameJob
-    from quakefit.campaigns.config.job_file import blamed_on, load_job
-    from quakefit.campaigns.frames import designs_text, frame_structures
-
-    if not isinstance(loaded := load_job(job), FrameJob):
-        raise InputError(f"{job}: its structures are given, and not designed.")
-    with blamed_on(loaded, "structures"):
-        click.echo(designs_text(frame_structures(loaded).designs))

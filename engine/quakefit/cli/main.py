@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from quakefit.base.errors import InputError, QuakefitError
-from quakefit.cli.campaign import demo, design, init, run
+from quakefit.cli.campaign import demo, init, run
 from quakefit.cli.clus import clus
 from quakefit.cli.cluster import doctor, repeat, submit
 from quakefit.cli.curves import curves
@@ -22,6 +22,7 @@ from quakefit.cli.formulas import formula, rank
 from quakefit.cli.measures import measures
 from quakefit.cli.models import predict, show
 from quakefit.cli.results import export, report, status
+from quakefit.cli.structures import check, design, pushover
 
 _OUT_OF_MEMORY = re.compile("failed to map segment|can't start new thread|Cannot allocate memory")
 
@@ -86,7 +87,7 @@ def main() -> None:
 
 
 for commands in (
-    (demo, init, design, run, submit, status, repeat, report, export, doctor),
+    (demo, init, design, check, pushover, run, submit, status, repeat, report, export, doctor),
     (measures, rank, formula, predict, show, curves, clus),
 ):
     for command in commands:

@@ -79,6 +79,8 @@ class Model:
         Why the native solver cannot run the model. Such parts are in `commands` alone.
     responses
         What the reader of a Python model needs to evaluate that model's own responses.
+    stated_period
+        T₁ in s, where a Python model gives its own.
     remarks
         What its user should know of how it was read.
     """
@@ -99,6 +101,7 @@ class Model:
     unsupported: tuple[str, ...] = ()
     responses: Any = None
     remarks: tuple[str, ...] = ()
+    stated_period: float | None = None
 
     def __post_init__(self) -> None:
         if len(self.floors) < 2 or len(self.levels) != len(self.floors):

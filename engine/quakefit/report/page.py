@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import jinja2
@@ -30,8 +31,13 @@ def write_report(
     stored = Stored(folder.path, results, summary, folder.provenance(), files, folder.figure_data())
     folder.written.check([REPORT])
     folder.drop_report()
+    kind = "walls" if "family" in results.coords else "response_history"
+    modules = [import_module(f"{__package__}.{name}") for name in (kind, *files)]
     with styled():
-        listed = _parts(stored) | {"Failed cases": _failures(stored), "Provenance": _origin(stored)}
+        listed = _parts(stored, modules) | {
+            "Failed cases": _failures(stored),
+            "Provenance": _origin(stored),
+        }
         sections = blocks.sections(listed)
         images = _save_files([block for own in sections for block in own.blocks], folder, pdf)
     counts = (
@@ -43,6 +49,7 @@ def write_report(
     page = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8")).render(
         title=Path(stored.provenance.get("job_file", "Campaign")).stem,
         extent=extent if summary["cases"] else "",
+        warnings=[text for m in modules if hasattr(m, "warnings") for text in m.warnings(stored)],
         unfinished=summary["stages_left"],
         sections=sections,
         images=images,
@@ -54,12 +61,11 @@ def write_report(
     return folder.path / REPORT
 
 
-def _parts(stored: Stored) -> dict[str, Iterable[Block]]:
-    """Each stage, and each kind of study, has a module here. It has `sections`, its `PLACE` on the
-    page and perhaps an `answer` for the top. The study's answer is used if no stage has one."""
-    kind = "walls" if "family" in stored.results.coords else "response_history"
-    study, *stages = (import_module(f"{__package__}.{name}") for name in (kind, *stored.files))
-    modules = sorted([study, *stages], key=lambda module: module.PLACE)
+def _parts(stored: Stored, modules: list[ModuleType]) -> dict[str, Iterable[Block]]:
+    """The kind of study, and then each stage, has a module here with `sections` and its `PLACE` on
+    the page. It may have `warnings`, and an `answer`. The study's is used if no stage has one."""
+    study, *stages = modules
+    modules = sorted(modules, key=lambda module: module.PLACE)
     answering = [module for module in modules if module in stages and hasattr(module, "answer")]
     parts: dict[str, Iterable[Block]] = {
         "The answer": [block for module in answering or [study] for block in module.answer(stored)]
@@ -91,7 +97,8 @@ def _save_files(parts: list[Block], folder: ResultFolder, pdf: bool) -> dict[str
 def _failures(stored: Stored) -> Iterator[Block]:
     rows, columns = (stored.results["status"].to_numpy() == FAILED).nonzero()
     if not len(rows):
-        yield "No case failed."
+        if stored.summary["cases"]:
+            yield "No case failed."
         return
     places = {"structure": rows, "record": columns, "message": (rows, columns)}
     table = pd.DataFrame({name: stored.results[name].to_numpy()[at] for name, at in places.items()})

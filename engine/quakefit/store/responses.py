@@ -187,7 +187,7 @@ def _create_array(group: zarr.Group, name: str, variable: Variable, shape: list[
         compressors=(ZstdCodec(level=1), Crc32cCodec()),
         chunk_key_encoding={"name": "default", "separator": "."},
         dimension_names=variable.dims,
-        attributes={"units": variable.units, "long_name": variable.description},
+        attributes=variable.attrs,
     )
 
 

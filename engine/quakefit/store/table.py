@@ -69,6 +69,7 @@ def case_tables(results: xr.Dataset) -> Iterator[pd.DataFrame]:
         "message",
     }
     names = [*_LABELS, *(name for name in stored_variables(results) if name in others), "message"]
+    names[-1:-1] = [name for name in PEAKS if name in results and "element" in results[name].dims]
     step = max(1, _ROWS_AT_ONCE // results.sizes["record"])
     for first in range(0, results.sizes["structure"], step):
         yield _table(results.isel(structure=slice(first, first + step)), names, by_storey=True)
@@ -125,6 +126,11 @@ def _table(results: xr.Dataset, names: list[str], by_storey: bool) -> pd.DataFra
             parts[name] = variable.load().reduce(np.fmax.reduce, "storey")
             if by_storey:
                 parts |= {f"{name}_{i + 1}": variable[..., i] for i in range(variable.shape[-1])}
+        if "element" in variable.dims:  # forces and moments side by side, so they stay in SI
+            labels, units = results["element"].to_numpy().tolist(), "1"
+            parts = {
+                f"{name}_{e.replace(' ', '_')}_SI": variable[..., i] for i, e in enumerate(labels)
+            }
         for part, values in parts.items():
             column, size = heading(part, units)
             if values.dtype.kind not in "fi":

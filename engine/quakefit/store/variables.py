@@ -17,6 +17,10 @@ class Variable(NamedTuple):
     description: str
     dtype: str = "float64"
 
+    @property
+    def attrs(self) -> dict[str, str]:
+        return {"units": self.units, "long_name": self.description}
+
 
 def _label(dim: str, description: str) -> Variable:
     return Variable((dim,), "1", description, "str")
@@ -37,29 +41,58 @@ COORDINATES = {
     "recording": _label("record", "the group that a split keeps together"),
     "scale_factor": Variable(("record",), "1", "factor on the record as it was read"),
     "storey": Variable(("storey",), "1", "storey, and the floor above it", "int64"),
+    "element": _label("element", "an element's tag, and one of its basic forces"),
     "time": Variable(("time",), "s", "time from the start of the record"),
 }
 
-_BY_STOREY = (*CASE, "storey")
-PEAKS = {
-    "peak_roof_drift": Variable(CASE, "1", "peak roof displacement over roof height, θ"),
-    "residual_roof_drift": Variable(CASE, "1", "roof drift left after free vibration"),
-    "peak_storey_drift": Variable(_BY_STOREY, "1", "peak storey drift ratio"),
-    "peak_floor_acceleration": Variable(_BY_STOREY, "m/s2", "peak absolute floor acceleration"),
-    "peak_base_shear": Variable(CASE, "N", "peak base shear"),
+_BY_STOREY, _BY_ELEMENT, _IN_TIME = (*CASE, "storey"), (*CASE, "element"), (*CASE, "time")
+_FORCE_OR_MOMENT, _LENGTH_OR_ANGLE = "N, or N*m", "m, or rad"
+
+
+def _with_directions(variables: dict[str, Variable]) -> dict[str, Variable]:
+    """A 3D model has each of these along x and along y."""
+    return variables | {
+        f"{name}_{axis}": variable._replace(description=f"{variable.description}, along {axis}")
+        for axis in "xy"
+        for name, variable in variables.items()
+    }
+
+
+def _history(units: str, description: str, *dims: str) -> Variable:
+    return Variable((*_IN_TIME, *dims), units, description, "float32")
+
+
+PEAKS = _with_directions(
+    {
+        "peak_roof_drift": Variable(CASE, "1", "peak roof displacement over roof height, θ"),
+        "residual_roof_drift": Variable(CASE, "1", "roof drift left after free vibration"),
+        "peak_storey_drift": Variable(_BY_STOREY, "1", "peak storey drift ratio"),
+        "residual_storey_drift": Variable(
+            _BY_STOREY, "1", "storey drift left after free vibration"
+        ),
+        "peak_floor_acceleration": Variable(_BY_STOREY, "m/s2", "peak absolute floor acceleration"),
+        "peak_base_shear": Variable(CASE, "N", "peak base shear"),
+    }
+) | {
     "peak_uplift": Variable(CASE, "m", "peak uplift of a column base"),
     "peak_pt_force": Variable(CASE, "N", "peak force in the post-tensioning"),
     "peak_member_ductility": Variable(CASE, "1", "largest deformation of a member over its yield"),
     "yielded_members": Variable(CASE, "1", "number of members that yielded"),
+    "peak_element_force": Variable(_BY_ELEMENT, _FORCE_OR_MOMENT, "peak element force"),
+    "peak_element_deformation": Variable(_BY_ELEMENT, _LENGTH_OR_ANGLE, "peak element deformation"),
 }
-
-_IN_TIME, _BY_STOREY_IN_TIME = (*CASE, "time"), (*CASE, "time", "storey")
-HISTORIES = {
-    "roof_drift": Variable(_IN_TIME, "1", "roof drift ratio", "float32"),
-    "storey_drift": Variable(_BY_STOREY_IN_TIME, "1", "storey drift ratio", "float32"),
-    "floor_acceleration": Variable(_BY_STOREY_IN_TIME, "m/s2", "absolute acceleration", "float32"),
-    "uplift": Variable(_IN_TIME, "m", "uplift of the higher column base", "float32"),
-    "pt_force": Variable(_IN_TIME, "N", "force in the post-tensioning", "float32"),
+HISTORIES = _with_directions(
+    {
+        "roof_drift": _history("1", "roof drift ratio"),
+        "storey_drift": _history("1", "storey drift ratio", "storey"),
+        "floor_acceleration": _history("m/s2", "absolute acceleration", "storey"),
+        "base_shear": _history("N", "base shear"),
+    }
+) | {
+    "uplift": _history("m", "uplift of the higher column base"),
+    "pt_force": _history("N", "force in the post-tensioning"),
+    "element_force": _history(_FORCE_OR_MOMENT, "element force", "element"),
+    "element_deformation": _history(_LENGTH_OR_ANGLE, "element deformation", "element"),
 }
 
 _IN_STEPS = (*CASE, "step")
@@ -73,13 +106,13 @@ WALL_HISTORIES = {
     "disp": Variable(_IN_STEPS, "m", "lateral displacement"),
     "force": Variable(_IN_STEPS, "N", "lateral force"),
 }
-_ENDING = {
+_STATUS = {
     "message": Variable(CASE, "1", "what the solver said", "str"),
     "status": Variable(CASE, "1", "pending, finished, collapsed or failed", "str"),
 }
-_END_TIME = {"end_time": Variable(CASE, "s", "time at which the analysis ended")}
+ENDING = {"end_time": Variable(CASE, "s", "time at which the analysis ended")} | _STATUS
 
-_RESPONSES = PEAKS | HISTORIES | _END_TIME | WALL_PEAKS | WALL_HISTORIES | _ENDING
+_RESPONSES = PEAKS | HISTORIES | ENDING | WALL_PEAKS | WALL_HISTORIES
 _OF_FRAMES = ("bay", "fy", "friction", "aspect")
 
 
@@ -96,14 +129,22 @@ def responses_among(names: Iterable[str]) -> list[str]:
 
 def is_reserved(name: str) -> bool:
     """Whether a user's parameter of this name would be taken for something else."""
-    taken = {*shaking_variables(), *_RESPONSES, "storeys", "height", "period", "level", "family"}
+    taken = {
+        *response_history_variables(),
+        *_RESPONSES,
+        "storeys",
+        "height",
+        "period",
+        "level",
+        "family",
+    }
     return name in taken or is_peak(name)
 
 
-def shaking_variables() -> dict[str, Variable]:
+def response_history_variables() -> dict[str, Variable]:
     """Those of every campaign of structures under records."""
-    common = {name: own for name, own in COORDINATES.items() if name not in _OF_FRAMES}
-    return common | _END_TIME | _ENDING | measure_variables()
+    common = {name: each for name, each in COORDINATES.items() if name not in _OF_FRAMES}
+    return common | ENDING | measure_variables()
 
 
 def wall_variables() -> dict[str, Variable]:
@@ -118,7 +159,7 @@ def wall_variables() -> dict[str, Variable]:
         "step": Variable(("step",), "1", "point of the history", "int64"),
     }
     described = {n: Variable(("structure",), unit_in(n), text) for n, text in DESCRIPTORS.items()}
-    return labels | described | WALL_PEAKS | WALL_HISTORIES | _ENDING
+    return labels | described | WALL_PEAKS | WALL_HISTORIES | _STATUS
 
 
 @cache

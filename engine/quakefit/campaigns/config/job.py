@@ -1,7 +1,7 @@
 """The keys of a job file. Quantities arrive as text with a unit, and are held in SI."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import (
     BeforeValidator,
@@ -9,65 +9,21 @@ from pydantic import (
     PrivateAttr,
 )
 
-from quakefit.base.toml_files import Count, Number, Several, Table, as_list, within
-from quakefit.campaigns.config.records import Acceleration, Records
-from quakefit.campaigns.config.structures import PythonModel, Varied, WrittenModel
+from quakefit.base.toml_files import Count, Table, as_list
+from quakefit.campaigns.config.analysis import AnalysisTable
+from quakefit.campaigns.config.records import Records
+from quakefit.campaigns.config.structures import (
+    GivenModels,
+    OpenSeesScript,
+    PythonModel,
+    Structures,
+    Varied,
+    WrittenModel,
+)
 from quakefit.campaigns.stages import RESPONSE_HISTORY, stages_for
 
 if TYPE_CHECKING:
     from quakefit.campaigns.stages.stage import Stage
-
-Length = Annotated[float, within("length", "1 m", "100 m")]
-Stress = Annotated[float, within("stress", "50 MPa", "2000 MPa")]
-Weight = Annotated[float, within("force", "1 kN", "1000000 kN")]
-Duration = Annotated[float, within("time", "0.1 s", "600 s")]
-Step = Annotated[float, within("time", "0.00001 s", "0.01 s")]
-TimeLimit = Annotated[float, within("time", "1 s", "30 day")]
-Storeys = Annotated[Count, Field(ge=1, le=30)]
-Friction = Annotated[Number, Field(ge=0, le=1.5)]
-
-
-class Exclusion(Table):
-    """Leaves out the frames that match every key given."""
-
-    storeys: Several[Storeys] | None = None
-    bay: Several[Length] | None = None
-    fy: Several[Stress] | None = None
-    friction: Several[Friction] | None = None
-
-
-class BuildingTable(Table):
-    """Keys that are left out take the values of `frames.frame.Building`."""
-
-    first_storey: Length | None = None
-    upper_storey: Length | None = None
-    floor_weight: Weight | None = None
-    roof_weight: Weight | None = None
-    sds: Acceleration | None = None
-    sd1: Acceleration | None = None
-    response_modification: Number | None = Field(default=None, ge=1, le=20)
-    damping: Number | None = Field(default=None, ge=0, le=0.3)
-
-
-class Structures(Table):
-    kind: Literal["sccbf"]
-    storeys: Several[Storeys]
-    bay: Several[Length]
-    fy: Several[Stress]
-    friction: Several[Friction]
-    exclude: list[Exclusion] = []
-    building: BuildingTable = BuildingTable()
-
-
-class AnalysisTable(Table):
-    solver: Literal["native", "opensees"] = "native"
-    audit: Count = Field(default=12, ge=0)
-    p_delta: bool = True
-    collapse_drift: Number = Field(default=0.10, gt=0, lt=1)
-    free_vibration: Duration | None = None
-    histories: bool = False
-    opensees_step: Step = 0.001
-    time_limit: TimeLimit = 3600.0
 
 
 class Fit(Table):
@@ -131,8 +87,9 @@ class ResponseHistoryJob(Job):
     fit: Fit = Fit()
 
     @property
-    def audited(self) -> int:
-        return self.analysis.audit if self.analysis.solver == "native" else 0
+    def default_components(self) -> int | None:
+        """Of ground motion at once, where that is not one for each direction of the model."""
+        return None
 
     @property
     def runs_cases(self) -> bool:
@@ -149,23 +106,29 @@ class FrameJob(ResponseHistoryJob):
     structures: Structures
 
 
-class OwnJob(ResponseHistoryJob):
+class VariedJob(ResponseHistoryJob):
     structures: Varied
 
 
-class WrittenJob(OwnJob):
+class WrittenJob(VariedJob):
     structures: WrittenModel
 
 
-class ScriptedAnalysis(AnalysisTable):
-    """P-Δ is the function's own business, and only peaks are stored."""
-
-    solver: Literal["opensees"] = "opensees"
-    p_delta: Literal[True] = True
-    histories: Literal[False] = False
-    opensees_step: Step = 0.005
+class ScriptJob(ResponseHistoryJob):
+    structures: OpenSeesScript | PythonModel
 
 
-class PythonJob(OwnJob):
+class OpenSeesJob(ScriptJob):
+    structures: OpenSeesScript
+
+
+class PythonJob(ScriptJob):
     structures: PythonModel
-    analysis: ScriptedAnalysis = ScriptedAnalysis()
+
+    @property
+    def default_components(self) -> int | None:
+        return 1
+
+
+class ModelsJob(ResponseHistoryJob):
+    structures: GivenModels

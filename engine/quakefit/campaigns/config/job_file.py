@@ -1,8 +1,8 @@
 """Reading a job, and saying where it is wrong."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,38 +10,50 @@ from typing import Any
 from pydantic import create_model
 from pydantic_core import to_jsonable_python
 
-from quakefit.base.errors import InputError
-from quakefit.base.toml_files import plain, read_toml, validated
-from quakefit.campaigns.config.job import FrameJob, Job, OwnJob, PythonJob, WrittenJob
+from quakefit.base.errors import InputError, prefixed
+from quakefit.base.toml_files import as_list, plain, read_toml, validated
+from quakefit.campaigns.config.job import (
+    FrameJob,
+    Job,
+    ModelsJob,
+    OpenSeesJob,
+    PythonJob,
+    VariedJob,
+    WrittenJob,
+)
 from quakefit.campaigns.config.walls import WallJob
 from quakefit.campaigns.stages import STAGES, stage_named
+from quakefit.mechanics.model import Model
+from quakefit.motions.record import Record
 
 JobSource = str | os.PathLike[str] | Mapping[str, Any]
-AnyJob = FrameJob | OwnJob | WallJob
-_KINDS: dict[str, type[AnyJob]] = {
+_KINDS: dict[str, type[Job]] = {
     "sccbf": FrameJob,
-    "sdof": OwnJob,
-    "shear": OwnJob,
+    "sdof": VariedJob,
+    "shear": VariedJob,
     "model": WrittenJob,
+    "opensees": OpenSeesJob,
     "python": PythonJob,
     "wall": WallJob,
 }
 
 
-def load_job(source: JobSource, seed: int | None = None) -> AnyJob:
+def load_job(source: JobSource, seed: int | None = None) -> Job:
     """A job from a TOML file, or from a dictionary with the same keys."""
     file = None if isinstance(source, Mapping) else Path(source)
     content = dict(source) if isinstance(source, Mapping) else read_toml(Path(source))
     return job_of(content if seed is None else content | {"seed": seed}, file)
 
 
-def job_of(content: dict[str, Any], file: Path | None) -> AnyJob:
+def job_of(content: dict[str, Any], file: Path | None) -> Job:
+    content = _with_tables(content)
     structures = content.get("structures")
     named = structures.get("kind") if isinstance(structures, Mapping) else "sccbf"
-    if not isinstance(named, str) or named not in _KINDS:
+    kinds = _KINDS if file else _KINDS | {"models": ModelsJob}
+    if not isinstance(named, str) or named not in kinds:
         wanted = f"give one of {', '.join(_KINDS)}" + f", not {named!r}" * (named is not None)
         raise InputError(f"{file or 'The job'}: structures.kind: {wanted}.")
-    kind, name = _KINDS[named], str(file or "The job")
+    kind, name = kinds[named], str(file or "The job")
     every = frozenset(stage for stage, served in STAGES.items() if served == kind.study_kind)
     try:
         job: Any = validated(
@@ -49,7 +61,7 @@ def job_of(content: dict[str, Any], file: Path | None) -> AnyJob:
         )
     except InputError:  # a hint may name a key of any stage
         job = validated(_with_stages(kind, every), content, name, "quick")
-    return job.came_from(file, to_jsonable_python(content, fallback=_jsonable))
+    return job.came_from(file, to_jsonable_python(_described(content), fallback=plain))
 
 
 @cache
@@ -63,14 +75,31 @@ def _with_stages(kind: type[Job], names: frozenset[str]) -> type[Job]:
     return create_model(kind.__name__, __base__=kind, **tables)
 
 
-@contextmanager
-def blamed_on(job: Job, place: str) -> Iterator[None]:
+def blamed_on(job: Job, place: str) -> AbstractContextManager[None]:
     """Start the message of any InputError with the job file and a place in it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{job.name}: {place}: {error}") from None
+    return prefixed(f"{job.name}: {place}")
 
 
-def _jsonable(value: Any) -> Any:
-    return repr(value) if callable(value) else plain(value)
+def _with_tables(content: dict[str, Any]) -> dict[str, Any]:
+    """From Python, models may stand for the table of structures, and records for their tables."""
+    tables, models = dict(content), content.get("structures")
+    if isinstance(models, Model):
+        models = {"model": models}
+    elif isinstance(models, list | tuple):
+        models = {f"model{number}": model for number, model in enumerate(models, 1)}
+    if isinstance(models, Mapping) and any(isinstance(each, Model) for each in models.values()):
+        tables["structures"] = {"kind": "models", "models": dict(models)}
+    if any(isinstance(each, Record) for each in as_list(content.get("records"))):
+        tables["records"] = [{"records": content["records"]}]
+    return tables
+
+
+def _described(value: Any) -> Any:
+    """With a few words in the place of each object from Python."""
+    if isinstance(value, Mapping):
+        return {key: _described(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_described, value))
+    if isinstance(value, Record | Model):
+        return value.name if isinstance(value, Record) else value.digest
+    return repr(value) if callable(value) else value

@@ -1,6 +1,5 @@
 """The parameters of each structure: a table's rows × a sample × a grid."""
 
-from quakefit.base.tables.table import Table
 import math
 import re
 import warnings
@@ -16,6 +15,7 @@ from quakefit.base.names import find_name
 from quakefit.base.seeds import derive_seed
 from quakefit.base.tables.cells import is_number
 from quakefit.base.tables.reading import read_table
+from quakefit.base.tables.table import Table
 from quakefit.base.toml_files import as_list
 from quakefit.base.units import quantity_of
 from quakefit.campaigns.config.structures import Varied, check_structure_count
@@ -31,6 +31,11 @@ _HEADING = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 class Variant(NamedTuple):
     name: str
     values: Values
+
+    @property
+    def inputs(self) -> Values:
+        """Those that the model takes."""
+        return {key: value for key, value in self.values.items() if key != CLASS}
 
 
 def variants(

@@ -1,5 +1,6 @@
 """The keys of a job's [[records]]."""
 
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -7,6 +8,8 @@ from pydantic import (
     BeforeValidator,
     Discriminator,
     Field,
+    InstanceOf,
+    PlainSerializer,
     Tag,
     ValidationInfo,
     field_validator,
@@ -15,6 +18,7 @@ from pydantic import (
 
 from quakefit.base.toml_files import Count, Number, Several, Table, as_list, within
 from quakefit.base.units import to_si
+from quakefit.motions.record import Record
 
 if TYPE_CHECKING:
     from quakefit.motions.intensities import Intensity
@@ -28,6 +32,7 @@ Frequency = Annotated[float, within("frequency", "0.001 Hz", "1000 Hz")]
 RecordStep = Annotated[
     Number, BeforeValidator(lambda dt: to_si(dt, "time") if isinstance(dt, str) else dt)
 ]
+GivenRecord = Annotated[InstanceOf[Record], PlainSerializer(attrgetter("name"))]  # from Python
 _MOST_LEVELS = 1000
 _RANGE = '{ from = "0.1 g", to = "2 g", count = 20 }'
 
@@ -135,6 +140,9 @@ class Records(Table):
     suite: str | None = None
     files: Several[Path] | None = None
     manifest: Path | None = None
+    records: Annotated[list[GivenRecord], BeforeValidator(as_list), Field(min_length=1)] | None = (
+        None
+    )
     dt: RecordStep | None = None
     units: str | None = None
     columns: list[str] | str | None = None
@@ -159,11 +167,12 @@ class Records(Table):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if sum(source is not None for source in (self.suite, self.files, self.manifest)) != 1:
+        sources = self.suite, self.files, self.manifest, self.records
+        if sum(source is not None for source in sources) != 1:
             raise ValueError(
                 'give either suite = "p695-far", files = "motions/*.AT2" or manifest = "list.csv"'
             )
-        if self.suite is not None and (self.dt, self.units, self.columns) != (None,) * 3:
+        if (self.suite or self.records) and (self.dt, self.units, self.columns) != (None,) * 3:
             raise ValueError("a suite has its own dt and units, and no columns. Remove those keys")
         if isinstance(self.scale, ToConditionalSpectrum):
             if self.best is None:

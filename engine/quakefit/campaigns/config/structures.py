@@ -1,17 +1,34 @@
-"""The keys of `[structures]` for a user's own models, and those of one such model."""
+"""The keys of `[structures]`. Those of one oscillator or building are checked where it is built."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    PlainSerializer,
+    model_validator,
+)
 
 from quakefit.base.errors import InputError
 from quakefit.base.toml_files import Count, Number, Several, Table, as_list, plain, within
-from quakefit.base.units import to_si
+from quakefit.campaigns.config.records import Acceleration
+from quakefit.mechanics.model import Model
 
-T = TypeVar("T")
 MOST_STRUCTURES = 100_000
+
+Length = Annotated[float, within("length", "1 m", "100 m")]
+Stress = Annotated[float, within("stress", "50 MPa", "2000 MPa")]
+Weight = Annotated[float, within("force", "1 kN", "1000000 kN")]
+Storeys = Annotated[Count, Field(ge=1, le=30)]
+Friction = Annotated[Number, Field(ge=0, le=1.5)]
+
+
+Height = Annotated[float, within("length", "0.01 m", "1000 m")]
 
 
 def check_structure_count(count: int) -> None:
@@ -19,20 +36,46 @@ def check_structure_count(count: int) -> None:
         raise InputError(f"{count:,} are past the limit of {MOST_STRUCTURES:,}. Split the job.")
 
 
-def _in(kind: str) -> BeforeValidator:
-    return BeforeValidator(lambda text: to_si(text, kind))
+class Exclusion(Table):
+    """Leaves out the frames that match every key given."""
+
+    storeys: Several[Storeys] | None = None
+    bay: Several[Length] | None = None
+    fy: Several[Stress] | None = None
+    friction: Several[Friction] | None = None
 
 
-Place = Annotated[float, _in("length")]
-Height = Annotated[float, within("length", "0.01 m", "1000 m")]
-Period = Annotated[float, within("time", "0.02 s", "30 s")]
-Load = Annotated[float, _in("force"), Field(ge=0)]
-Force = Annotated[float, _in("force"), Field(gt=0)]
-Stress = Annotated[float, _in("stress"), Field(gt=0)]
-Stiffness = Annotated[float, _in("stiffness"), Field(gt=0)]
-Hardening = Annotated[Number, Field(ge=0, lt=1)]
-Damping = Annotated[Number, Field(ge=0, le=0.5)]
-ByStorey = Annotated[list[T], BeforeValidator(as_list)]
+class BuildingTable(Table):
+    """Keys that are left out take the values of `frames.frame.Building`."""
+
+    first_storey: Length | None = None
+    upper_storey: Length | None = None
+    floor_weight: Weight | None = None
+    roof_weight: Weight | None = None
+    sds: Acceleration | None = None
+    sd1: Acceleration | None = None
+    response_modification: Number | None = Field(default=None, ge=1, le=20)
+    damping: Number | None = Field(default=None, ge=0, le=0.3)
+
+
+class Structures(Table):
+    kind: Literal["sccbf"]
+    storeys: Several[Storeys]
+    bay: Several[Length]
+    fy: Several[Stress]
+    friction: Several[Friction]
+    exclude: list[Exclusion] = []
+    building: BuildingTable = BuildingTable()
+
+
+class FrameKeys(Table):
+    """Of one frame."""
+
+    storeys: Storeys
+    bay: Length
+    fy: Stress
+    friction: Friction
+    building: BuildingTable = BuildingTable()
 
 
 class Sampling(Table):
@@ -63,101 +106,19 @@ class PythonModel(Varied):
     files: Several[str] = []
 
 
-class Hysteresis(Table):
-    spring: Literal["bilinear", "flag", "peak-oriented"] = "bilinear"
-    hardening: Hardening = 0.02
-    dissipation: Number = Field(default=0.5, ge=0, le=1)
-    cap_ductility: Number = Field(default=4.0, gt=1)
-    residual_ductility: Number = Field(default=10.0, gt=1)
-    residual_strength: Number = Field(default=0.2, gt=0, le=1)
-    unloading: Number = Field(default=0.0, ge=0, le=0.5)
-
-    @model_validator(mode="after")
-    def _softens(self) -> Self:
-        if self.residual_ductility <= self.cap_ductility:
-            raise ValueError("residual_ductility must be above cap_ductility")
-        return self
+class OpenSeesScript(Varied):
+    kind: Literal["opensees"]  # type: ignore[assignment]
+    script: Path
+    units: tuple[str, str]
+    floors: list[Count] | None = Field(default=None, min_length=2)
+    heights: Annotated[list[Any], BeforeValidator(as_list)] | None = None
+    paths: dict[str, str] = {}
 
 
-class Oscillator(Hysteresis):
-    period: Period
-    strength: Number = Field(gt=0, le=100, description="the yield force over the weight")
-    height: Height
-    damping: Damping = 0.05
+class GivenModels(Table):
+    """In a job from Python."""
 
-
-class ShearBuilding(Hysteresis):
-    storeys: Count = Field(ge=1, le=100)
-    storey_height: ByStorey[Height]
-    floor_weight: ByStorey[Force]
-    period: Period | None = None
-    stiffness: ByStorey[Stiffness] | None = None
-    strength: Number | None = Field(default=None, gt=0, le=100)
-    yield_force: ByStorey[Force] | None = None
-    damping: Damping = 0.05
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        for pair in (("period", "stiffness"), ("strength", "yield_force")):
-            if sum(getattr(self, key) is None for key in pair) != 1:
-                raise ValueError("give either {} or {}".format(*pair))
-        for key, values in self:
-            if isinstance(values, list) and len(values) not in (1, self.storeys):
-                raise ValueError(f"{key} has {len(values)} values for {self.storeys} storeys")
-        return self
-
-
-class NodeTable(Table):
-    x: Place
-    y: Place
-    mass: Annotated[float, _in("mass"), Field(ge=0)] = 0.0
-    weight: Load = 0.0
-    fixed: Literal["", "x", "y", "xy"] = ""
-
-
-class FloorTable(Table):
-    node: str
-    gravity_load: Load
-
-
-class MemberTable(Table):
-    nodes: tuple[str, str]
-    area: Annotated[float, _in("area"), Field(gt=0)]
-    modulus: Stress
-    fy: Stress
-    hardening: Hardening = 0.02
-
-
-class TendonTable(MemberTable):
-    prestress: Load
-
-
-class StopTable(Table):
-    node: str
-    direction: Literal["down", "left", "right"]
-    stiffness: Stiffness
-
-
-class BearingTable(Table):
-    nodes: tuple[str, str]  # the floor's, and the column's
-    direction: Literal["left", "right"]
-    gap: Annotated[Place, Field(ge=0)]
-    stiffness: Stiffness
-    friction: Number = Field(ge=0, le=1.5)
-
-
-class SpringTable(Hysteresis):
-    nodes: tuple[str, str]
-    stiffness: Stiffness
-    yield_force: Force
-
-
-class ModelTable(Table):
-    nodes: dict[str, NodeTable] = Field(max_length=500)
-    floors: list[FloorTable] = Field(min_length=1)
-    members: list[MemberTable] = []
-    tendons: list[TendonTable] = []
-    stops: list[StopTable] = []
-    bearings: list[BearingTable] = []
-    springs: list[SpringTable] = []
-    damping: Damping = 0.05
+    kind: Literal["models"]
+    models: dict[str, Annotated[InstanceOf[Model], PlainSerializer(attrgetter("digest"))]] = Field(
+        min_length=1, max_length=MOST_STRUCTURES
+    )

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from quakefit.base.toml_files import Count, Number, Table
-from quakefit.campaigns.config.job import Job, TimeLimit
+from quakefit.campaigns.config.analysis import TimeLimit
+from quakefit.campaigns.config.job import Job
 from quakefit.campaigns.stages import WALLS
 
 

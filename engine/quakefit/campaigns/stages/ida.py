@@ -20,12 +20,11 @@ from quakefit.base.toml_files import Count, Number, Table
 from quakefit.base.units import heading, table_unit
 from quakefit.campaigns.config.job import Job
 from quakefit.campaigns.config.job_file import blamed_on
-from quakefit.campaigns.shaking_cases import Shared, Task, run_task
 from quakefit.campaigns.stages.measures import ChosenMeasure, chosen_measure, source_columns
 from quakefit.campaigns.stages.stage import Context, Outcome, Stage
+from quakefit.campaigns.studies.cases import Shared, Task, run_task
 from quakefit.campaigns.studies.response_history import ResponseHistoryStudy
 from quakefit.mechanics.analysis import COLLAPSED, FAILED, FINISHED
-from quakefit.mechanics.opensees.solver import Watch
 from quakefit.risk.ida import HuntAndFill, Request, Trace, bracket, hunt_and_fill, quantiles
 from quakefit.store.dataset import open_results
 
@@ -73,13 +72,10 @@ def _read_journal(path: Path) -> dict[_Key, Point]:
     return points
 
 
-def analyse_batch(shared: Shared, batch: tuple[Task, list[tuple[int, float]]]) -> list[Point]:
-    task, scaled = batch
-    motions = [replace(shared.motions[column], factor=factor) for column, factor in scaled]
-    task = task._replace(records=range(len(motions)))
-    values = run_task(shared._replace(motions=dict(enumerate(motions))), task).values
+def analyse_batch(shared: Shared, task: Task) -> list[Point]:
+    values = run_task(shared, task).values
     peaks = {
-        name: np.fmax.reduce(column.reshape(len(motions), -1), axis=1).tolist()
+        name: np.fmax.reduce(column.reshape(len(task.records), -1), axis=1).tolist()
         for name, column in values.items()
         if name.startswith(("peak_", "residual_"))
     }
@@ -87,7 +83,7 @@ def analyse_batch(shared: Shared, batch: tuple[Task, list[tuple[int, float]]]) -
         Point(
             str(values["status"][i]), str(values["message"][i]), {n: v[i] for n, v in peaks.items()}
         )
-        for i in range(len(motions))
+        for i in range(len(task.records))
     ]
 
 
@@ -99,8 +95,7 @@ class _Runner:
         self.columns = source_columns(study)[0]
         self.journal = context.folder / _JOURNAL
         self._points = _read_journal(self.journal)
-        motions = {column: study.motions[column] for column in self.columns}
-        self._shared = Shared(motions, study.structures.script)
+        self._shared = {column: study.components[column] for column in self.columns}
 
     def case(self, trace: int) -> tuple[int, int]:
         """Its structure, and its column among the job's motions."""
@@ -111,7 +106,8 @@ class _Runner:
 
     def _key(self, trace: int, factor: float) -> _Key:
         row, column = self.case(trace)
-        return self.study.labels["structure_hash"][row], self.study.motions[column].digest, factor
+        record = " ".join(motion.digest for motion in self.study.components[column])
+        return self.study.labels["structure_hash"][row], record, factor
 
     def drifts(
         self,
@@ -140,19 +136,17 @@ class _Runner:
         for wanted in by_structure.values():
             parts = min(math.ceil(workers / len(by_structure)), math.ceil(len(wanted) / _LANES))
             parts = max(parts, math.ceil(len(wanted) / _MOST_IN_TASK))
-            if self.study.job.solver != "native":
+            if self.study.solvers[self.case(wanted[0][0])[0]] != "native":
                 parts = len(wanted)
             yield from (wanted[part::parts] for part in range(parts))
 
     def _length(self, trace: int) -> float:
         return self.study.motions[self.case(trace)[1]].source.duration
 
-    def _call(self, batch: list[Request]) -> tuple[Shared, Any]:
-        study = self.study
-        analysis, watch = replace(study.analysis, histories=False), Watch(study.job.time_limit)
-        model = study.structures.model(self.case(batch[0][0])[0])
-        scaled = [(self.case(trace)[1], factor) for trace, factor in batch]
-        return self._shared, (Task(study.job.solver, analysis, watch, model), scaled)
+    def _call(self, batch: list[Request]) -> tuple[Shared, Task]:
+        row, analysis = self.case(batch[0][0])[0], replace(self.study.analysis, histories=False)
+        columns, factors = [self.case(trace)[1] for trace, _ in batch], [f for _, f in batch]
+        return self._shared, Task(self.study.structures.model(row), analysis, row, columns, factors)
 
 
 def as_read(study: ResponseHistoryStudy, folder: Path, measure: ChosenMeasure) -> np.ndarray:
@@ -182,7 +176,7 @@ def _curves_table(
     name, size = heading("intensity", measure.units)
     table = {
         "structure": np.array(study.labels["structure"], object)[rows],
-        "record": [study.motions[column].source.name for column in columns],
+        "record": [study.source_names[column] for column in columns],
         "scale_factor": factors,
         name: unit[rows, columns] * factors**measure.power / size,
         "status": [point.status for point in points],
@@ -219,7 +213,7 @@ def _collapse_table(
         rows.append(
             {
                 "structure": study.labels["structure"][row],
-                "record": study.motions[column].source.name,
+                "record": study.source_names[column],
                 collapse: unit[row, column] * high**measure.power / size,
                 standing: unit[row, column] * low**measure.power / size,
                 "collapse_factor": high,

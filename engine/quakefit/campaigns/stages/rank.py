@@ -13,7 +13,7 @@ from quakefit.base.files import write_text
 from quakefit.base.seeds import derive_seed
 from quakefit.base.tables.output import table_text
 from quakefit.base.toml_files import Count, Table
-from quakefit.campaigns.config.job import Structures
+from quakefit.campaigns.config.structures import Structures
 from quakefit.campaigns.stages.fitting import held_out_recordings, measure_columns, split_cases
 from quakefit.campaigns.stages.stage import Context, Outcome, Stage
 from quakefit.campaigns.studies.response_history import ResponseHistoryStudy

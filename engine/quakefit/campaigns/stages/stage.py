@@ -48,6 +48,10 @@ class Stage(ABC, Generic[StudyT, SettingsT]):
     def requested(self, job: Job) -> bool:
         return self.settings(job) is not None
 
+    def applies(self, study: StudyT) -> bool:
+        """Whether, once requested, it has anything to do for these structures."""
+        return True
+
     def reads_cases(self, job: Job) -> bool:
         """Whether it needs the responses of every structure under every record of the job."""
         return True
@@ -66,6 +70,10 @@ class Stage(ABC, Generic[StudyT, SettingsT]):
     @abstractmethod
     def run(self, study: StudyT, settings: SettingsT, context: Context) -> Outcome:
         """Write its files."""
+
+    def refusal(self, outcome: Outcome) -> str | None:
+        """Why the campaign must stop after this outcome, if it must."""
+        return None
 
     @abstractmethod
     def describe(self, outcome: Outcome, summary: Mapping[str, Any]) -> list[str]:

@@ -47,6 +47,10 @@ class Study(Protocol):
         """Every stored variable that needs no analysis."""
         ...
 
+    def batch(self, structure: int) -> int:
+        """How many of that structure's cases a task should hold."""
+        ...
+
     def tasks(self, pending: np.ndarray, watch: Watch) -> Iterator[tuple[Any, Any]]:
         """The arguments of `step` for the cases in `pending`, [structure, record]."""
         ...

@@ -104,6 +104,9 @@ class WallStudy:
 
     step = staticmethod(run_wall)
 
+    def batch(self, structure: int) -> int:
+        return 1
+
     def tasks(self, pending: np.ndarray, watch: Watch) -> Iterator[tuple[Protocol, Any]]:
         walls = np.flatnonzero(pending).tolist()
         return ((self.protocol, (index, self.walls[index], watch)) for index in walls)

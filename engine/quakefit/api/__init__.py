@@ -1,0 +1,1 @@
+"""Models and their analyses from Python, with a job's keys, defaults and checks."""
