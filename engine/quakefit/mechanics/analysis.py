@@ -84,7 +84,7 @@ class Analysis:
         # Contact and impact need short steps, and only models built here are known to have them.
         usual = 0.005 if model.scripted else 0.001
         longest = (opensees and self.opensees_step) or self.step or usual
-        longest = min(longest, *(record.dt for record in components(motion)))
+        longest = min([longest, *(record.dt for record in components(motion))])
         return HISTORY_STEP / math.ceil(HISTORY_STEP / longest - 1e-9)
 
     @property

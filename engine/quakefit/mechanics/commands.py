@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from quakefit.mechanics.model import Node
+from quakefit.mechanics.model import Constraint, Node
 from quakefit.mechanics.unsupported import Unsupported
 
 T = TypeVar("T")
@@ -75,6 +75,7 @@ class Definitions:
     dimensions: int = 2
     dofs: int = 3  # of the nodes that come next
     nodes: dict[int, Node] = field(default_factory=dict)
+    constraints: list[Constraint] = field(default_factory=list)
     materials: Tagged[Any] = field(default_factory=lambda: Tagged("material"))
     sections: Tagged[Any] = field(default_factory=lambda: Tagged("section"))
     transformations: Tagged[Any] = field(default_factory=lambda: Tagged("geomTransf"))

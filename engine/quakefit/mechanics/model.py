@@ -69,8 +69,8 @@ class Model:
         Gravity, by node. It acts before the shaking starts, and stays.
     damping, node_damping, element_damping
         Rayleigh's for the whole, and for the nodes and elements that have their own.
-    modal_damping
-        A ratio for each of the first modes.
+    modal_damping, modes_after_gravity
+        A ratio for each of the first modes, and whether those are found after gravity or before.
     directions
         The horizontal axes, counted from 0. A single record shakes the first.
     commands
@@ -95,6 +95,7 @@ class Model:
     node_damping: Mapping[int, float] = field(default_factory=dict)
     element_damping: Mapping[int, Rayleigh] = field(default_factory=dict)
     modal_damping: tuple[float, ...] = ()
+    modes_after_gravity: bool = True
     directions: tuple[int, ...] = (0,)
     units: Units = field(default_factory=Units)
     commands: tuple[Command, ...] = ()

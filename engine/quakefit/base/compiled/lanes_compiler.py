@@ -63,11 +63,13 @@ def rows(count: int, double: bool = False) -> np.ndarray:
 
 @_intrinsic
 def call(_: Any, address: Any, numbers: Any, state: Any, shared: Any, blocks: Any, n: Any) -> Any:
-    """In a kernel, run the routine at `address`."""
+    """In a kernel, run the routine at `address`, on arrays or on pointers into them."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointers = [
             context.make_array(kind)(context, builder, array).data
+            if isinstance(kind, types.Array)
+            else array
             for kind, array in zip(signature.args[1:5], arguments[1:5], strict=True)
         ]
         count = context.cast(builder, arguments[5], signature.args[5], types.intp)

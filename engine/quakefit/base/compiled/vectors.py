@@ -72,6 +72,12 @@ def store(_: Any, array: Any, place: Any, vector: Any) -> Any:
 
 
 @_intrinsic
+def address(_: Any, array: Any, place: Any) -> Any:
+    """A pointer to a place, which costs less than a slice."""
+    return types.CPointer(array.dtype)(array, place), _address
+
+
+@_intrinsic
 def prefetch(_: Any, array: Any, place: Any) -> Any:
     """Start to fetch a place into the cache. It may lie past the end of the array."""
 
@@ -164,6 +170,27 @@ def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(compare("<", arguments[0], bound), arguments[2], other)
 
     return then(a, b, then, otherwise), build
+
+
+@_intrinsic
+def magnitude(_: Any, vector: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
+        name = f"llvm.fabs.v{vector.lanes}f{vector.dtype.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return vector(vector), build
+
+
+@_intrinsic
+def all_at_most(_: Any, a: Any, b: Any) -> Any:
+    """Whether a ≤ b in every lane, which it is not where either is NaN."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        packed = builder.bitcast(builder.fcmp_ordered("<=", *arguments), ir.IntType(a.lanes))
+        return builder.icmp_unsigned("==", packed, packed.type(-1))
+
+    return types.boolean(a, b), build
 
 
 def _define(operation: Any, instruction: str) -> None:

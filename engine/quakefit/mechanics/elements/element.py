@@ -78,7 +78,7 @@ class Resistance:
     engaged
         The share of its stiffness that counts in the periods of a model that is built here.
     slack
-        How far its tangent may change before the solver need take notice.
+        How far its tangent may change before the equations need be factorised again.
     """
 
     rows: np.ndarray
@@ -207,6 +207,19 @@ class Site:
         self.calls.append((function, *arguments))
 
 
+def local_axes(x: Any, in_plane: Any, tag: int) -> np.ndarray:
+    """Unit vectors [axis, component], from the local x axis and a vector in the x-y plane."""
+    z = cross(x, in_plane)
+    axes = np.array([x, cross(z, x), z], float)
+    if not (sizes := np.sqrt((axes**2).sum(axis=1, keepdims=True))).all():
+        raise InputError(f"element {tag} has an orientation vector along its own axis.")
+    return axes / sizes
+
+
+def cross(a: Any, b: Any) -> tuple[Any, Any, Any]:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
 def uniaxial(port: SimpleNamespace, material: Material, state: State) -> None:
     result = material.trial(state, port.deformation[0], port.step[0], port.rate[0])
     port.force, port.tangent = (result[0],), ((result[1],),)
@@ -257,9 +270,18 @@ class Element:
         start, end = (model.nodes[node].coordinates for node in self.nodes[:2])
         return float(np.linalg.norm(np.subtract(end, start)))
 
-    def loaded(self, kind: str, values: Sequence[float], factor: float) -> Self:
-        """A copy that also carries an `eleLoad`, or `Unsupported`."""
-        raise Unsupported(f"eleLoad {kind} on {self.names[0]}")
+    def loaded(self, uniform: Sequence[float]) -> Self:
+        """A copy that also carries a uniform load along its local x, y and z."""
+        raise Unsupported(f"eleLoad on {self.names[0]}")
+
+
+@dataclass(frozen=True)
+class Foreign(Element):
+    """An element that only OpenSees has. It is kept for drawing."""
+
+    @property
+    def components(self) -> tuple[Component, ...]:
+        return ()
 
 
 def numbered(elements: Sequence[Element]) -> Mapping[int, Element]:

@@ -1,18 +1,52 @@
 """The native solver: compiled, and vectorised across records."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
+from quakefit.base.errors import InputError
 from quakefit.mechanics.analysis import Analysis, Motion, Response, check_motions
 from quakefit.mechanics.assembly import Assembly
 from quakefit.mechanics.model import Model
-from quakefit.mechanics.native.explicit import Explicit
+from quakefit.mechanics.native import explicit
 from quakefit.mechanics.recorders import Recorders
+
+if TYPE_CHECKING:
+    from quakefit.mechanics.native.implicit import Implicit
+
+# How many of the explicit method's steps cost as much as one implicit step.
+_STEPS_IN_IMPLICIT = 25
+
+
+class Methods:
+    """A model's two methods, each set up when it is first needed."""
+
+    def __init__(self, model: Model) -> None:
+        if model.unsupported:
+            raise InputError(f"The native solver lacks {model.unsupported[0]}.")
+        self.assembly = Assembly(model)
+
+    @cached_property
+    def explicit(self) -> explicit.Explicit | None:
+        return explicit.Explicit(self.assembly) if explicit.serves(self.assembly.model) else None
+
+    @cached_property
+    def implicit(self) -> "Implicit":
+        from quakefit.mechanics.native.implicit import Implicit
+
+        return Implicit(self.assembly)
+
+    def cheaper(self, analysis: Analysis) -> "explicit.Explicit | Implicit":
+        """The records have no say, so that a case has one result in any batch."""
+        step = analysis.newmark_step(self.assembly.model, ())
+        if self.explicit and self.explicit.step * _STEPS_IN_IMPLICIT > step:
+            return self.explicit
+        return self.implicit
 
 
 @lru_cache(maxsize=4)
-def _method(model: Model) -> Explicit:
-    return Explicit(Assembly(model))
+def methods(model: Model) -> Methods:
+    return Methods(model)
 
 
 def analyse(model: Model, motions: Sequence[Motion], analysis: Analysis) -> list[Response]:
@@ -22,5 +56,6 @@ def analyse(model: Model, motions: Sequence[Motion], analysis: Analysis) -> list
         return []
     # Longest first, so that the lanes run out of work together.
     order = sorted(range(len(motions)), key=lambda case: -analysis.shaking_blocks(motions[case]))
-    found = _method(model).analyse([motions[case] for case in order], Recorders(model, analysis))
+    method = methods(model).cheaper(analysis)
+    found = method.analyse([motions[case] for case in order], Recorders(model, analysis))
     return [response for _, response in sorted(zip(order, found, strict=True))]

@@ -1,0 +1,1 @@
+"""Beam-columns, with their geometry, sections and integration rules."""

@@ -1,0 +1,58 @@
+"""Which way is up in a user's model, and which nodes stand for its floors."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from quakefit.base.errors import InputError
+from quakefit.mechanics.model import Node
+
+_SLIGHT_MASS = 0.02  # of the heaviest level's
+_CLOSE_LEVELS = 0.25  # of the greatest distance between two, as across a panel zone
+
+
+def vertical_axis(
+    nodes: Mapping[int, Node], floors: Sequence[int] | None, loads: Mapping[int, np.ndarray]
+) -> int | None:
+    """y in 2D. In 3D, y or z: as the floors rise, or gravity acts, or the supports lie."""
+    if not nodes:
+        raise InputError("the model has no nodes.")
+    places = np.array([node.coordinates for node in nodes.values()])
+    if places.shape[1] < 3:
+        return 1 if places.shape[1] == 2 else None
+    known = [nodes[tag].coordinates for tag in floors or () if tag in nodes]
+    masses = np.array([node.mass[:3] for node in nodes.values()]).sum(axis=0)
+    held = places[[all(node.fixed[:3]) for node in nodes.values()]]
+    clues = (
+        np.diff(known, axis=0).min(axis=0).clip(0) if len(known) > 1 else np.zeros(3),
+        abs(sum((forces[:3] for forces in loads.values()), np.zeros(3))),
+        -np.ptp(held, axis=0) if len(held) else np.zeros(3),
+        -masses,
+    )
+    return next((1 if clue[1] > clue[2] else 2 for clue in clues if clue[1] != clue[2]), 2)
+
+
+def find_floors(nodes: Mapping[int, Node], axis: int | None, direction: int) -> list[int]:
+    """The lowest support, and then the heaviest node of each level that has mass."""
+    by_level: dict[float, dict[int, float]] = defaultdict(dict)
+    for tag, node in nodes.items():
+        if axis is not None and node.mass[direction] > 0 and not node.fixed[direction]:
+            by_level[node.coordinates[axis]][tag] = node.mass[direction]
+    supports = [tag for tag, node in nodes.items() if node.fixed[direction]]
+    if axis is None or not (supports and by_level):
+        raise InputError("its floors cannot be found from its masses. List them in `floors`.")
+    base = min(supports, key=lambda tag: nodes[tag].coordinates[axis])
+    heaviest = max(sum(masses.values()) for masses in by_level.values())
+    levels = [nodes[base].coordinates[axis]]
+    levels += sorted(
+        level
+        for level, masses in by_level.items()
+        if sum(masses.values()) > _SLIGHT_MASS * heaviest and level > levels[0]
+    )
+    groups: list[dict[int, float]] = [{base: np.inf}]
+    for level, rise in zip(levels[1:], rises := np.diff(levels), strict=True):
+        if rise > _CLOSE_LEVELS * rises.max():
+            groups.append({})
+        groups[-1] |= by_level[level]
+    return [max(masses, key=masses.__getitem__) for masses in groups]

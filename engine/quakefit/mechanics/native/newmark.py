@@ -1,0 +1,250 @@
+"""Response history by Newmark's average acceleration method, one record to a lane.
+
+Every pass is one Newton iteration in every lane. A lane that has converged commits its step and
+starts the next within the same pass, so each keeps its own time, and none waits for another. Where
+Newton's method overshoots, the lane searches along its last direction. If that fails too, it halves
+its step.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from quakefit.base.compiled.jit import kernel
+from quakefit.base.compiled.lanes_compiler import DOUBLE_LANES as LANES
+from quakefit.base.compiled.vectors import if_less, load, store, zeros
+from quakefit.mechanics.native import system as at
+from quakefit.mechanics.native.cases import (
+    SAMPLES_IN_BLOCK,
+    STOPPED,
+    Cases,
+    end_block,
+    ground_at,
+    keep_sample,
+)
+from quakefit.mechanics.native.newton import correct, evaluate, record
+from quakefit.mechanics.native.sparse import pair
+from quakefit.mechanics.native.system import Recording, Tables
+
+_TICKS = 64  # in a step: the shortest that it is halved to
+_STRUGGLING, _ITERATIONS, _LAST_ITERATIONS = 4, 20, 100
+_SEARCHES, _OVERSHOOT = 3, 0.5
+# In the shortest step, once its iterations are spent, a law's jump may leave this many tolerances
+# unbalanced. The next step takes them up.
+_LAST_RESORT = 100.0
+
+LANE = np.dtype(
+    [
+        *((name, np.int64) for name in ("case", "tick", "size", "iteration", "searches")),
+        *((name, np.int64) for name in ("steps_in_sample", "steps_left", "sample", "passes")),
+        *((name, np.float64) for name in ("tick_length", "moved")),
+    ]
+)
+
+
+class Run(NamedTuple):
+    lanes: np.ndarray  # of `LANE`; with a case of -1, a lane is idle
+    rest: np.ndarray  # [row]
+    steps: np.ndarray  # [case]: in a history's sample
+    sample_length: float
+
+
+@kernel(inline=True, allocates=False)
+def _set_step(tables: Tables, cases: Cases, lane: np.ndarray, flat: np.ndarray, i: int) -> None:
+    """For the step that starts at the lane's tick."""
+    rate = 2 / (lane["size"] * lane["tick_length"])
+    if rate != flat[at.RATE_FACTOR + i]:
+        flat[at.RATE_FACTOR + i], flat[at.MASS_FACTOR + i] = rate, rate * rate
+        for column in range(len(tables.factors.stale)):
+            tables.factors.stale[column] = True
+    time = (lane["tick"] + lane["size"]) * lane["tick_length"]
+    for direction in range(2):
+        ground, shift = ground_at(cases, lane["case"], direction, time), direction * LANES + i
+        flat[at.GROUND_CHANGE + shift] = ground - flat[at.GROUND + shift]
+        flat[at.GROUND + shift] = ground
+
+
+@kernel(allocates=False)
+def _restart(tables: Tables, cases: Cases, lane: np.ndarray, flat: np.ndarray, i: int) -> None:
+    """Go back to the last commit. The next pass does no more than try that on the elements."""
+    _set_step(tables, cases, lane, flat, i)
+    for first in tables.forces.targets:
+        flat[first + i] = flat[first + at.LAST_DISPLACEMENT + i]
+        flat[first + at.VELOCITY + i] = -flat[first + at.LAST_VELOCITY + i]
+        flat[first + at.DIRECTION + i] = 0.0
+    for mass in range(len(tables.masses)):
+        first, place = tables.masses[mass, 0], tables.masses[mass, 1] + i
+        turned = 2 * flat[at.RATE_FACTOR + i] * flat[first + at.VELOCITY + i]
+        flat[place], flat[place + LANES] = turned - flat[place + 2 * LANES], 0.0
+    flat[at.COMMIT + i] = flat[at.MOVE + i] = flat[at.STRUGGLING + i] = 0.0
+    flat[at.RESTARTING + i] = flat[at.SEARCHING + i] = 1.0
+    lane["iteration"] = 0
+
+
+@kernel(allocates=False)
+def _take_case(tables: Tables, cases: Cases, run: Run, flat: np.ndarray, i: int, case: int) -> None:
+    lane = run.lanes[i]
+    for row in range(len(run.rest)):
+        flat[row * LANES + i] = run.rest[row]
+    lane["case"] = min(case, len(run.steps) - 1)
+    lane["steps_in_sample"] = lane["steps_left"] = run.steps[lane["case"]]
+    step = run.sample_length / lane["steps_in_sample"]
+    lane["tick"], lane["size"], lane["sample"], lane["tick_length"] = 0, _TICKS, 0, step / _TICKS
+    flat[at.PER_STEP_SQUARED + i] = 1 / step**2
+    _restart(tables, cases, lane, flat, i)
+    if case >= len(run.steps):
+        lane["case"] = -1
+
+
+@kernel(inline=True, allocates=False)
+def _has_converged(lane: np.ndarray, flat: np.ndarray, i: int) -> bool:
+    spent = lane["size"] == 1 and lane["iteration"] >= _LAST_ITERATIONS
+    return lane["iteration"] > 0 and flat[at.UNBALANCE + i] <= (_LAST_RESORT**2 if spent else 1.0)
+
+
+@kernel(inline=True, allocates=False)
+def _iterate(lane: np.ndarray, flat: np.ndarray, i: int) -> None:
+    """Take a new direction, or go back along the last to where the unbalance along it is nil."""
+    first, slope = flat[at.FIRST_SLOPE + i], flat[at.SLOPE + i]
+    if (
+        lane["iteration"] >= 2
+        and lane["searches"] < _SEARCHES
+        and first > 0 > slope + _OVERSHOOT * first
+    ):
+        moved = lane["moved"] * max(first / (first - slope), 0.1)
+        flat[at.MOVE + i], flat[at.SEARCHING + i] = moved - lane["moved"], 1.0
+        lane["moved"], lane["searches"] = moved, lane["searches"] + 1
+    else:
+        flat[at.MOVE + i], flat[at.SEARCHING + i] = 1.0, 0.0
+        lane["moved"], lane["searches"] = 1.0, 0
+    lane["iteration"] += 1
+    flat[at.STRUGGLING + i] = 1.0 if lane["iteration"] > _STRUGGLING else 0.0
+    flat[at.RESTARTING + i] = 0.0
+
+
+@kernel(inline=True, allocates=False)
+def _predict(tables: Tables, work: np.ndarray) -> None:
+    """In the lanes that commit, start the next step from the same displacements. That reverses the
+    velocities, so the new unbalance follows from the last without another product."""
+    commit, rate = load(work, at.COMMIT, LANES), load(work, at.RATE_FACTOR, LANES)
+    for equation in range(len(tables.weights)):
+        first, unknown = tables.forces.targets[equation], tables.unknown + equation * LANES
+        velocity = load(work, first + at.VELOCITY, LANES)
+        for place, value in (
+            (first + at.LAST_DISPLACEMENT, load(work, first, LANES)),
+            (first + at.LAST_VELOCITY, velocity),
+        ):
+            store(work, place, if_less(commit, 0.5, load(work, place, LANES), value))
+        store(work, first + at.VELOCITY, if_less(commit, 0.5, velocity, 0.0 - velocity))
+        reversal = load(work, first + at.DAMPING_FORCE, LANES) * (2.0 * commit)
+        store(work, unknown, load(work, unknown, LANES) + reversal)
+    for mass in range(len(tables.masses)):
+        velocity, place = (
+            load(work, tables.masses[mass, 0] + at.VELOCITY, LANES),
+            tables.masses[mass, 1],
+        )
+        old, last = load(work, place, LANES), load(work, place + 2 * LANES, LANES)
+        new = if_less(commit, 0.5, old, 2.0 * rate * velocity - old)
+        store(work, place, new)
+        store(work, place + LANES, new - old)
+        store(work, place + 2 * LANES, if_less(commit, 0.5, last, old))
+    for mass in range(len(tables.masses)):
+        change, unknown = pair(tables.inertia, mass, work)[0], tables.masses[mass, 2]
+        store(
+            work, unknown, load(work, unknown, LANES) - if_less(commit, 0.5, zeros(LANES), change)
+        )
+
+
+@kernel(inline=True, allocates=False)
+def _move(tables: Tables, work: np.ndarray) -> None:
+    searching, share = load(work, at.SEARCHING, LANES), load(work, at.MOVE, LANES)
+    rate, slope = load(work, at.RATE_FACTOR, LANES), load(work, at.FIRST_SLOPE, LANES)
+    # Against a negative stiffness Newton's method heads for an unstable balance. Go the other way.
+    sign = if_less(slope, 0.0, zeros(LANES) - 1.0, zeros(LANES) + 1.0)
+    store(work, at.FIRST_SLOPE, slope * sign)
+    for equation in range(len(tables.weights)):
+        first = tables.forces.targets[equation]
+        new = load(work, tables.unknown + equation * LANES, LANES) * sign
+        direction = if_less(searching, 0.5, new, load(work, first + at.DIRECTION, LANES))
+        store(work, first + at.DIRECTION, direction)
+        store(work, first, load(work, first, LANES) + direction * share)
+        velocity = load(work, first + at.VELOCITY, LANES)
+        store(work, first + at.VELOCITY, velocity + direction * (share * rate))
+    for mass in range(len(tables.masses)):
+        direction, place = (
+            load(work, tables.masses[mass, 0] + at.DIRECTION, LANES),
+            tables.masses[mass, 1],
+        )
+        store(work, place, load(work, place, LANES) + direction * (share * rate * rate))
+
+
+@kernel(inline=True, allocates=False)
+def _end_step(
+    recording: Recording, cases: Cases, lane: np.ndarray, work: np.ndarray, i: int
+) -> bool:
+    """After a whole step. True if the case is over."""
+    lane["steps_left"] -= 1
+    if lane["steps_left"]:
+        return False
+    lane["steps_left"], lane["sample"] = lane["steps_in_sample"], lane["sample"] + 1
+    keep_sample(cases, lane["case"], lane["sample"], work, recording.readings, i)
+    if lane["sample"] % SAMPLES_IN_BLOCK:
+        return False
+    steps = SAMPLES_IN_BLOCK * lane["steps_in_sample"]
+    return end_block(cases, lane["case"], work, recording.peaks, recording.sums, steps, i)
+
+
+@kernel(allocates=False)
+def integrate(
+    tables: Tables, recording: Recording, cases: Cases, run: Run, work: np.ndarray, flat: np.ndarray
+) -> None:
+    """Run every case. `flat` is `work` again, in one dimension."""
+    for i in range(LANES):
+        _take_case(tables, cases, run, flat, i, i)
+    ended = 0
+    while ended < len(run.steps):
+        evaluate(tables, work)
+        commits = 0
+        for i in range(LANES):
+            lane = run.lanes[i]
+            converged = lane["case"] >= 0 and _has_converged(lane, flat, i)
+            lane["tick"] += lane["size"] if converged else 0
+            flat[at.COMMIT + i] = 1.0 if converged else 0.0
+            flat[at.RECORDING + i] = 1.0 if converged and lane["tick"] % _TICKS == 0 else 0.0
+            commits += converged
+        if commits:
+            record(recording, work)
+
+        for i in range(LANES):
+            lane, over = run.lanes[i], False
+            if lane["case"] < 0:
+                continue
+            lane["passes"] += 1
+            limit = _LAST_ITERATIONS if lane["size"] == 1 else _ITERATIONS
+            if flat[at.COMMIT + i]:
+                over = flat[at.RECORDING + i] > 0 and _end_step(recording, cases, lane, work, i)
+                if lane["size"] < _TICKS and lane["tick"] % (2 * lane["size"]) == 0:
+                    lane["size"] *= 2
+                lane["iteration"] = 0
+                _set_step(tables, cases, lane, flat, i)
+                _iterate(lane, flat, i)
+            elif lane["iteration"] < limit and flat[at.UNBALANCE + i] < np.inf:
+                _iterate(lane, flat, i)
+            elif lane["size"] > 1:
+                lane["size"] //= 2
+                _restart(tables, cases, lane, flat, i)
+            else:
+                case, over = lane["case"], True
+                cases.ending[case], cases.failure[case] = (
+                    STOPPED,
+                    lane["tick"] * lane["tick_length"],
+                )
+                for quantity in range(cases.peak.shape[1]):
+                    cases.peak[case, quantity] = work[recording.peaks + quantity, i]
+            if over:
+                _take_case(tables, cases, run, flat, i, LANES + ended)
+                ended += 1
+        if commits:
+            _predict(tables, work)
+        correct(tables, work)
+        _move(tables, work)
