@@ -110,7 +110,7 @@ def _fill(pattern: Any) -> list[list[int]]:
     columns = [set(rows.tolist()) for rows in np.split(lower.indices, lower.indptr[1:-1])]
     for rows in columns:
         if rows:
-            columns[parent := min(rows)] |= rows - {parent}
+            columns[min(rows)] |= rows - {min(rows)}
     return [[column, *sorted(rows)] for column, rows in enumerate(columns)]
 
 

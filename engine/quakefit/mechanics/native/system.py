@@ -76,7 +76,7 @@ class Recording(NamedTuple):
 class System:
     """`modal` is φᵀ·M [mode, equation] and 2ζω [mode], for modal damping.
 
-    That damping is dense. Each of its modes is made one more unknown, which keeps the matrix sparse.
+    That damping is dense. Each mode is made one more unknown, which keeps the matrix sparse.
     """
 
     def __init__(self, assembly: Assembly, modal: tuple[np.ndarray, np.ndarray] | None) -> None:
