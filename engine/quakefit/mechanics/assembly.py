@@ -191,7 +191,12 @@ class Assembly:
         inverses, mixes = linalg.eigh(root.T @ moved[massive])
         order = np.argsort(-abs(inverses))
         order = order[abs(inverses[order]) > 1e-13 * abs(inverses).max()]
-        return 1 / inverses[order] - shift, moved @ mixes[:, order] / inverses[order]
+        inverses, mixes = inverses[order], mixes[:, order]
+        shapes = moved @ mixes / inverses
+        # Rounding in the short periods' shapes would otherwise give them a share of the mass.
+        error = mixes - root.T @ shapes[massive]
+        shapes[massive] += root / (root**2).sum(axis=0) @ error
+        return 1 / inverses - shift, shapes
 
     def modes(self, squares: np.ndarray, shapes: np.ndarray) -> Modes:
         floors = np.array([self.rows[rows] @ shapes for rows in self.floor_rows])

@@ -162,8 +162,8 @@ class Mask(Lanes):
 
 def polynomial(coefficients: list[Any], x: Any) -> Any:
     """From the constant up. By Estrin's scheme, whose products do not wait for each other."""
-    while len(coefficients) > 1:
-        pairs = zip(coefficients[::2], coefficients[1::2], strict=False)
-        odd_one = coefficients[len(coefficients) // 2 * 2 :]
-        coefficients, x = [low + x * high for low, high in pairs] + odd_one, x * x
-    return coefficients[0]
+    if len(coefficients) == 1:
+        return coefficients[0]
+    pairs = zip(coefficients[::2], coefficients[1::2], strict=False)
+    odd_one = coefficients[len(coefficients) // 2 * 2 :]
+    return polynomial([low + x * high for low, high in pairs] + odd_one, x * x)

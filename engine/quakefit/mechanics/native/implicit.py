@@ -46,6 +46,7 @@ class Implicit:
         if statics.follow(system.tables, recording, path, work, work.ravel(), 0.0) < len(shares):
             raise InputError("The model does not stand under its own weight.")
         system.work[:] = work[: len(system.work), :1]
+        self._tangent = system.stiffness()
         system.fit()
         # Twice, so that the committed state and the trial are both this one.
         for _ in range(2):
@@ -69,7 +70,7 @@ class Implicit:
     def _vibration(self) -> tuple[np.ndarray, np.ndarray]:
         if not self.assembly.model.scripted:
             return self.assembly.linearised
-        squares, shapes = self.assembly.vibration(self.system.stiffness())
+        squares, shapes = self.assembly.vibration(self._tangent)
         if squares[0] <= 0:
             raise InputError("The model is unstable under its own weight, or is a mechanism.")
         return squares, shapes
