@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ HISTORY_STEP = 0.01
 SOLVERS = ("auto", "native", "opensees")
 _SHORTEST_TAIL = 5.0  # s
 _PERIODS_IN_TAIL = 4
+_MOST_STEPS = 1_000_000  # of a pushover
 
 # One horizontal component, or one for each of a 3D model's directions.
 Motion = Record | Sequence[Record]
@@ -35,6 +37,27 @@ def check_motions(model: Model, motions: Sequence[Motion]) -> None:
                 f"A {model.dimensions}D model cannot take {len(components(motion))} components "
                 "of ground motion at once."
             )
+
+
+def check_pushover(
+    model: Model, pattern: Sequence[float], drifts: Sequence[float] | None, increment: float
+) -> None:
+    if len(pattern) != (floors := len(model.storey_heights)) or not 0 < sum(pattern) < np.inf:
+        raise InputError(f"pattern needs {floors} forces, one for each floor, with a positive sum.")
+    if drifts is not None and not all(abs(drift) < 1 for drift in drifts):
+        raise InputError(f"drifts are ratios, such as 0.02 for 2%, not {list(drifts)}.")
+    if not 0 < increment < 1:
+        raise InputError(f"increment must be a positive drift, such as 5e-5, not {increment!r}.")
+    if drifts is not None and abs(np.diff(drifts, prepend=0)).sum() > _MOST_STEPS * increment:
+        raise InputError(f"that is over {_MOST_STEPS:,} steps. Raise the increment.")
+
+
+def pushover_path(drifts: Sequence[float] | None, increment: float) -> tuple[np.ndarray, float]:
+    """The roof drift at each step, and the share of the peak load at which to stop, or 0."""
+    turns, legs = [0.0, *([0.1] if drifts is None else drifts)], [np.zeros(0)]
+    for start, end in pairwise(turns):
+        legs.append(np.linspace(start, end, math.ceil(abs(end - start) / increment - 1e-9) + 1)[1:])
+    return np.concatenate(legs), 0.5 if drifts is None else 0.0
 
 
 @dataclass(frozen=True)

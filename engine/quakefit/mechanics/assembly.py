@@ -203,18 +203,6 @@ class Assembly:
         masses = (self.inertia * self.shaken).sum(axis=1)
         return modes_of(squares, floors.transpose(2, 0, 1), (self.inertia @ shapes).T, masses)
 
-    def floor_masses(self, axis: int = 0) -> np.ndarray:
-        """The mass that each floor stands for: that nearer to its level than to any other."""
-        model = self.model
-        ends = np.array([model.nodes[model.floors[i]].coordinates for i in (0, -1)])
-        vertical = int(np.argmax(np.delete(np.eye(len(ends.T)), model.directions, 0).sum(axis=0)))
-        places = [model.nodes[node].coordinates[vertical] for node, _ in self.equations]
-        levels = [model.nodes[node].coordinates[vertical] for node in model.floors[1:]]
-        rows = self.rows[self.floor_rows[axis]].toarray()
-        nearest = abs(np.subtract.outer(places, levels)).argmin(axis=1)
-        nearest = np.where(rows.any(axis=0), abs(rows).argmax(axis=0), nearest)
-        return np.bincount(nearest, self.inertia[axis] * self.shaken[axis], len(levels))
-
     def signals(self, recorders: Recorders) -> list[list[Term]]:
         """The terms of each recorded quantity, in SI."""
         model, (force, length) = self.model, self.model.units

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from quakefit.base.errors import InputError
-from quakefit.mechanics.model import Node
+from quakefit.mechanics.model import Model, Node
 
 _SLIGHT_MASS = 0.02  # of the heaviest level's
 _CLOSE_LEVELS = 0.25  # of the greatest distance between two, as across a panel zone
@@ -56,3 +56,21 @@ def find_floors(nodes: Mapping[int, Node], axis: int | None, direction: int) -> 
             groups.append({})
         groups[-1] |= by_level[level]
     return [max(masses, key=masses.__getitem__) for masses in groups]
+
+
+def floor_masses(model: Model) -> np.ndarray:
+    """In kg, for the first direction. Each mass counts with the floor that is nearest in height."""
+    direction, masses = model.directions[0], np.zeros(len(model.floors))
+    by_node = {t: n.mass[direction] for t, n in model.nodes.items() if not n.fixed[direction]}
+    for element in model.elements.values():
+        for tag in element.nodes if (mass := element.mass(model)) else ():
+            by_node[tag] = by_node.get(tag, 0.0) + mass / 2
+    upward = [axis for axis in range(model.dimensions) if axis not in model.directions]
+    levels = np.array([model.nodes[tag].coordinates for tag in model.floors])[:, upward]
+    for tag, mass in by_node.items():
+        if tag in model.floors:
+            masses[model.floors.index(tag)] += mass
+        elif mass:
+            distances = abs(levels - np.take(model.nodes[tag].coordinates, upward)).sum(axis=1)
+            masses[distances.argmin()] += mass
+    return masses[1:] * model.units.force / model.units.length

@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from quakefit.base.errors import InputError
-from quakefit.mechanics.analysis import Analysis, Modes, Motion, Response, check_motions
+from quakefit.mechanics.analysis import (
+    Analysis,
+    Modes,
+    Motion,
+    Response,
+    check_motions,
+    check_pushover,
+)
+from quakefit.mechanics.floors import floor_masses
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.opensees import solver as opensees
 
@@ -43,6 +51,12 @@ def analyse(model: Model, motions: Sequence[Motion], analysis: Analysis) -> list
 
 def modes(model: Model, solver: str = "auto") -> Modes:
     """A script's modes are those after gravity. Other models' leave out P-Δ."""
+    if choose_solver(model, Analysis(solver=solver)).solver == "opensees":
+        return opensees.modes(model)
+    if model.scripted:
+        from quakefit.mechanics import native
+
+        return native.methods(model).implicit.modes
     from quakefit.mechanics.assembly import Assembly
 
     assembly = Assembly(model)
@@ -56,10 +70,33 @@ def pushover(
     increment: float | None = None,
     solver: str = "auto",
 ) -> dict[str, np.ndarray]:
-    """Push the roof to each of `drifts` in turn, under floor forces in proportion to `pattern`."""
-    from quakefit.mechanics.assembly import Assembly
+    """A static pushover along the model's first direction.
 
+    Parameters
+    ----------
+    drifts
+        The roof goes to each in turn. By default it goes to 10%, or until the base shear has
+        fallen to half of its peak.
+    pattern
+        The floors' forces are in proportion to it. By default it is mass times the first mode.
+    increment
+        The step in roof drift, 1e-4 by default.
+
+    Returns
+    -------
+    dict
+        At each step, `roof_drift`, `base_shear` (N), `overturning_moment` (N·m) and `storey_drift`
+        [step, storey]; and `uplift` (m) and `pt_force` (N) if the model has them. Where no
+        equilibrium is found, the curve ends there.
+    """
     if pattern is None:
-        found = modes(model)
-        pattern = (Assembly(model).floor_masses() * found.shapes[found.fundamental, 0]).tolist()
-    return opensees.pushover(model, pattern, drifts or [0.03], increment or 1e-4)
+        found = modes(model, solver)
+        pattern = (floor_masses(model) * found.shapes[found.fundamental, 0]).tolist()
+        pattern = pattern if sum(pattern) > 0 else [-force for force in pattern]
+    increment = 1e-4 if increment is None else increment
+    check_pushover(model, pattern, drifts, increment)
+    if choose_solver(model, Analysis(solver=solver)).solver == "opensees":
+        return opensees.pushover(model, pattern, drifts, increment)
+    from quakefit.mechanics import native
+
+    return native.pushover(model, pattern, drifts, increment)

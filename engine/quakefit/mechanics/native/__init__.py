@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from quakefit.base.errors import InputError
-from quakefit.mechanics.analysis import Analysis, Motion, Response, check_motions
+from quakefit.mechanics.analysis import Analysis, Motion, Response, check_motions, pushover_path
 from quakefit.mechanics.assembly import Assembly
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.native import explicit
@@ -59,3 +61,22 @@ def analyse(model: Model, motions: Sequence[Motion], analysis: Analysis) -> list
     method = methods(model).cheaper(analysis)
     found = method.analyse([motions[case] for case in order], Recorders(model, analysis))
     return [response for _, response in sorted(zip(order, found, strict=True))]
+
+
+def pushover(
+    model: Model, pattern: Sequence[float], drifts: Sequence[float] | None, increment: float
+) -> dict[str, np.ndarray]:
+    """As `solving.pushover`."""
+    recorders, shares = Recorders(model, Analysis()), np.divide(pattern, sum(pattern))
+    shear, readings = methods(model).implicit.push(
+        shares, *pushover_path(drifts, increment), recorders
+    )
+    found = {
+        name.removesuffix("_x"): values for name, values in recorders.histories(readings).items()
+    }
+    kept = ("roof_drift", "storey_drift", "uplift", "pt_force")
+    curve = {name: found[name] for name in kept if name in found}
+    return curve | {
+        "base_shear": shear,
+        "overturning_moment": shear * (shares @ model.floor_heights),
+    }
