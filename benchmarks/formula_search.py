@@ -19,10 +19,10 @@ from quakefit.formulas.scores import score
 from quakefit.formulas.search.draws import new_stream
 from quakefit.formulas.search.generations import run_generations
 from quakefit.formulas.search.genome import decode
-from quakefit.formulas.search.islands import evolve, founded, new_world
-from quakefit.formulas.search.run import result_of, search_formula, validation_folds
-from quakefit.formulas.search.selection import merged, new_standings
-from quakefit.formulas.search.variation import new_nursery
+from quakefit.formulas.search.islands import evolve, new_problem
+from quakefit.formulas.search.run import first_state, result_of, search_formula, validation_folds
+from quakefit.formulas.search.selection import merged, new_ranking
+from quakefit.formulas.search.variation import new_offspring
 from quakefit.formulas.settings import SearchSettings
 from quakefit.formulas.study import given_formula
 
@@ -42,15 +42,15 @@ def errors_in_time(data: Split, seed: int) -> list[float]:
     start, settings = time.process_time(), SearchSettings(select="best")
     sample = checked_sample(data.x, data.y, data.groups)
     folds = validation_folds(sample, settings, seed)
-    world = new_world(sample, folds, settings, seed)
-    state, reached = founded(world), [(0.0, np.inf)]
+    problem = new_problem(sample, folds, settings, seed)
+    state, reached = first_state(problem, sample), [(0.0, np.inf)]
     spent = time.process_time() - start
     while reached[-1][0] < SECONDS:
         further = settings.model_copy(update={"generations": int(1.15 * state.generation) + 1})
         start = time.process_time()
-        *_, state = evolve(world._replace(settings=further), state, InProcess())
+        *_, state = evolve(problem._replace(settings=further), state, InProcess())
         spent, start = spent + time.process_time() - start, time.process_time()
-        formula = result_of(world, state, sample, folds, "y").formula
+        formula = result_of(problem, state, sample, "y").formula
         reached.append((spent + time.process_time() - start, held_out(formula, data)))
     return [[error for cost, error in reached if cost <= budget][-1] for budget in BUDGETS]
 
@@ -62,9 +62,9 @@ def operon_nodes(genes: list[Tree]) -> int:
     def takes_a_weight(tree: Tree) -> bool:
         if not isinstance(tree, Call):
             return True
-        own = all if tree.operator in ("add", "add3", "sub") else any
+        quantifier = all if tree.operator in ("add", "add3", "sub") else any
         linear = tree.operator in ("add", "add3", "sub", "mul", "mul3", "div")
-        return linear and own(map(takes_a_weight, tree.arguments))
+        return linear and quantifier(map(takes_a_weight, tree.arguments))
 
     def nodes(tree: Tree) -> int:
         if not isinstance(tree, Call):
@@ -84,21 +84,21 @@ def distinct_rate(
     """Distinct usable models scored in a CPU second, and their mean size."""
     settings = SearchSettings(islands=1, generations=generations, max_complexity=complexity)
     sample = checked_sample(data.x[:8400], data.y[:8400], data.groups[:8400])
-    world = new_world(sample, validation_folds(sample, settings, seed), settings, seed)
-    state, start = founded(world), time.process_time()
-    list(evolve(world, state, InProcess()))
+    problem = new_problem(sample, validation_folds(sample, settings, seed), settings, seed)
+    state, start = first_state(problem, sample), time.process_time()
+    list(evolve(problem, state, InProcess()))
     seconds = time.process_time() - start
     # The same search again, a generation at a time, to count.
-    pool, places = merged(state.islands * 2), new_standings(2 * settings.population)
-    nursery, seen = new_nursery(*pool.models.shape[1:]), {}
+    pool, places = merged(state.islands * 2), new_ranking(2 * settings.population)
+    offspring, seen = new_offspring(*pool.models.shape[1:]), {}
     for generation in range(generations):
         children, stream = places.order[settings.population :].copy(), new_stream(seed, "island", 0)
         steps = generation, generation + 1
         run_generations(
-            pool, places, steps, settings.tuned, world.rules, nursery, world.judge(), stream
+            pool, places, steps, settings.tuned, problem.rules, offspring, problem.fitness(), stream
         )
         for child in children[np.isfinite(pool.errors[children])]:
-            genes = decode(pool.models[child], world.names)
+            genes = decode(pool.models[child], problem.terminals)
             seen[frozenset(genes)] = genes
     return len(seen) / seconds, np.mean([operon_nodes(genes) for genes in seen.values()])
 
@@ -119,8 +119,8 @@ def frame_figures(splits: list[Split], operon: list[list[dict]]) -> None:
     ratios = np.mean(ours, axis=0) / theirs.min(axis=0)
     print("Held-out RMSE over Operon's, at 10 to 40 nodes:", *(f"{each:.3f}" for each in ratios))
     rows = np.mean([len(data.y) for data in splits]) / 8400
-    peer = np.median([rows * own["models"] / own["seconds"] for own, _ in operon])
-    length = np.median([own["length"] for own, _ in operon])
+    peer = np.median([rows * run["models"] / run["seconds"] for run, _ in operon])
+    length = np.median([run["length"] for run, _ in operon])
     print("Models a second on 8,400 rows")
     print(f"  Operon, all taken as distinct: {peer:,.0f} of {length:.0f} nodes")
     for complexity in (60, 80, 250):  # the first two are there to match Operon's size

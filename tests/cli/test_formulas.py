@@ -75,6 +75,39 @@ def test_the_score_is_that_of_the_printed_formula(quakefit, table, tmp_path):
     assert typed["target"] == "ln_drift %"
 
 
+@pytest.mark.parametrize("left", ["", "`drift %` = "])
+def test_an_equation_for_the_quantity_is_scored_on_its_logarithm(quakefit, table, tmp_path, left):
+    equation = "2*min(`Sa(T)`, 2.9, 3)/max(`h/b`, 1.05)"
+    options = "--log", "--score", left + equation, "-o", "m.json", "--plot", "ratios.svg"
+    result = quakefit("formula", "t.csv", "--target", "drift %", *options)
+    predicted = 2 * np.minimum(table["Sa(T)"], 2.9) / np.maximum(table["h/b"], 1.05)
+    ratios, evidence = table["drift %"] / predicted, qf.load_model("m.json").evidence
+    assert evidence["test"]["rmse"] == pytest.approx(np.sqrt(np.mean(np.log(ratios) ** 2)))
+    assert evidence["tested_over_predicted"] == pytest.approx(
+        {
+            "mean": ratios.mean(),
+            "cov": ratios.std() / ratios.mean(),
+            "fractile_5": ratios.quantile(0.05),
+        }
+    )
+    assert "A power law" in result.stdout and "<svg" in (tmp_path / "ratios.svg").read_text()
+    found = printed(quakefit("predict", "m.json", "t.csv"))
+    assert found["prediction_drift %"].to_numpy() == pytest.approx(predicted)
+    assert found["upper_drift %"].to_numpy() == pytest.approx(np.exp(found.upper))
+
+
+def test_columns_that_differ_only_in_case_are_never_confused(quakefit, table):
+    twins = table.rename(columns={"Sa(T)": "T", "h/b": "t"})
+    twins.to_csv("t.csv", index=False)
+    for equation in ("2*T/t", "2*t"):
+        quakefit("formula", "t.csv", "--target", "drift %", "--score", equation, "-o", "m.json")
+        result = quakefit("show", "m.json", "--as", "excel")
+        assert result.exit_code == 2 and "Excel's headings ignore case" in result.stderr
+        twins.drop(columns="t").to_csv("new.csv", index=False)
+        result = quakefit("predict", "m.json", "new.csv")
+        assert result.exit_code == 2 and "a column named 't'" in result.stderr
+
+
 def test_rank_and_compare_print_tables(quakefit, table):
     ranking = printed(quakefit("rank", "t.csv", "--target", "drift %", "--group", "site"))
     assert list(ranking)[:4] == ["feature", "r2", "re2", "rank"]
@@ -116,7 +149,10 @@ def test_rows_with_gaps_are_left_out_on_request(quakefit, table):
     [
         (("--refit", "1/(idle - 2.0005)"), "pole inside the data's range: idle - 2.0005"),
         (("--score", "ln(abs(idle - 2.0005))"), "pole inside"),
-        (("--score", "`drift %` = idle", "--log"), "the target is ln_drift %"),
+        (("--score", "ln(`drift %`) = idle"), "the target is drift %"),
+        (("--score", "`drift %` = idle - 2", "--log"), "is not positive in row"),
+        (("--score", "0.6*idle + 0.2", "--log"), "could give `drift %` or its logarithm"),
+        (("--start", "min(idle, 2)"), "cannot start from min"),
         (("--score", "`h/b` = idle"), "gives h/b"),
         (("--score", ""), "The formula"),
         (("--refit", "idle", "--decreasing", "idle"), "--decreasing shapes a search"),

@@ -29,6 +29,15 @@ def test_it_speaks_in_the_tables_names(table, tmp_path):
     assert qf.load_model(tmp_path / "model.json") == model.formula_
 
 
+def test_names_match_as_they_do_in_commands(table):
+    model = qf.FormulaRegressor(require=[" K "], increasing=["e"], **SMALL).fit(
+        table, table.E + table.k
+    )
+    assert model.predict(table.rename(columns=str.swapcase)) == pytest.approx(table.E + table.k)
+    with pytest.raises(qf.InputError, match="needs a column named 'E'"):
+        model.predict(table.drop(columns="E"))
+
+
 def test_faults_are_named(table):
     with pytest.raises(qf.InputError, match="Column 'E' has 'nan' in row 4"):
         qf.FormulaRegressor().fit(table.assign(E=table.E.mask(table.index == 3)), table.k)

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from quakefit.formulas.criteria import external_criteria, failed_criteria
-from quakefit.formulas.evidence import scatter
 from quakefit.formulas.sample import checked_sample
+from quakefit.formulas.scores import external_criteria, failed_criteria, scatter
 from quakefit.formulas.settings import StudySettings
 from quakefit.formulas.study import found_formula, given_formula, held_out_split
 

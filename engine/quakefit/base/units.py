@@ -29,6 +29,11 @@ class Unit(NamedTuple):
     kind: str
     size: float
 
+    @property
+    def powers(self) -> tuple[int, int, int]:
+        """Of mass, length and time."""
+        return _KINDS[self.kind].powers
+
 
 class _Kind(NamedTuple):
     si_unit: str

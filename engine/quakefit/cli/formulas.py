@@ -1,7 +1,6 @@
 """`quakefit rank` and `quakefit formula`, on any table."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,17 @@ from quakefit.base.errors import InputError
 from quakefit.base.names import find_name
 from quakefit.cli.options import PATH, Command, asked_executor, choice, dask_options, remark
 
-_NAMING_INPUTS = ("require", "increasing", "decreasing")
-_OF_SEARCHES = (*_NAMING_INPUTS, "operators", "seeds", "protocol", "checkpoint")
+_OF_SEARCHES = (
+    "require",
+    "increasing",
+    "decreasing",
+    "operators",
+    "seeds",
+    "protocol",
+    "checkpoint",
+    "folds",
+)
+_TEST_SHARE = 0.2  # where there is no cross-validation
 
 
 def _names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
@@ -67,8 +75,11 @@ def rank(by: Any, seed: int, **options: Any) -> None:
 @_table_options
 @click.option("--output", "-o", type=PATH, metavar="MODEL.json", help="Save the formula.")
 @click.option("--seconds", type=float, help="Search for this long, compiling aside.")
-@click.option("--generations", type=int, help="[default: 300]")
-@click.option("--select", type=choice("knee", "best"), help="From the front. [default: knee]")
+@click.option("--generations", type=int, help="[default: 160, or 300 with knee and best]")
+@click.option("--select", type=choice("simplest", "knee", "best"), help="[default: simplest]")
+@click.option(
+    "--folds", type=int, help="Repeat the search without each. [default: 5 with simplest]"
+)
 @_listed("--operators", "[default: add,sub,mul,div,add3,mul3,square,sqrt_abs,ln_abs,exp,tanh]")
 @_listed("--require", "Inputs that the formula must have.")
 @_listed("--increasing", "It must not fall as these rise.")
@@ -79,21 +90,28 @@ def rank(by: Any, seed: int, **options: Any) -> None:
 @click.option("--seeds", type=int, help="Search this often, and count what recurs.")
 @click.option("--protocol", type=choice("groups", "paper"), help="[default: groups]")
 @click.option("--compare", type=click.IntRange(1, 1000), metavar="SEEDS", help="Print Table III.")
-@click.option("--test-share", type=click.FloatRange(0, 0.9), default=0.2, show_default=True)
-@_listed("--units", "As COL=UNIT, to be kept with the formula.")
+@click.option(
+    "--test-share", type=click.FloatRange(0, 0.9), help="[default: 0, or 0.2 with no folds]"
+)
+@_listed("--units", "As COL=UNIT, for columns whose headings give none.")
+@click.option(
+    "--plot", type=PATH, metavar="FILE", help="Draw tested over predicted, as PNG, SVG or PDF."
+)
 @click.option("--checkpoint", type=PATH, metavar="FILE", help="Keep it, to search on later.")
 @click.option("--max-genes", type=int)
 @click.option("--max-depth", type=int)
 @click.option("--max-complexity", type=int)
 @click.option("--population", type=int)
 @click.option("--islands", type=int)
-def formula(output: Path | None, seed: int, test_share: float, **options: Any) -> None:
+def formula(output: Path | None, seed: int, test_share: float | None, **options: Any) -> None:
     """Search for a formula that gives TABLE's target, and print it with its evidence.
 
     With -o, a search that is stopped goes on from where it was when the command is repeated.
     """
     from quakefit.base.files import check_output, remove_output
+    from quakefit.formulas.evidence import with_units
     from quakefit.formulas.study import given_formula
+    from quakefit.formulas.tables import heading_units
     from quakefit.formulas.wording import evidence_lines
 
     for rivals in (("seconds", "generations"), ("score", "refit", "compare", "start")):
@@ -101,27 +119,38 @@ def formula(output: Path | None, seed: int, test_share: float, **options: Any) -
             raise InputError(f"Give only one of --{given[0]} and --{given[1]}.")
     check_output(output, options["table"], suffix=".json")
     check_output(options["checkpoint"], options["table"], output)
+    if (plot := options["plot"]) and (
+        options["compare"] or plot.suffix.lower() not in (".png", ".svg", ".pdf")
+    ):
+        raise InputError("--plot takes a .png, .svg or .pdf file, and does not go with --compare.")
+    check_output(plot, options["table"])
     sample, target = _read(options)
-    units = _units(options["units"] or (), [*sample.columns, target])
-    for key in filter(options.get, _NAMING_INPUTS):
-        options[key] = [find_name(name, sample.columns) or name for name in options[key]]
+    units = heading_units(list(sample.columns), target) | _units(
+        options["units"] or (), [*sample.columns, target]
+    )
     if options["compare"]:
-        return _compare(sample, target, seed, test_share, output, options)
+        return _compare(
+            sample, target, seed, _TEST_SHARE if test_share is None else test_share, output, options
+        )
     checkpoint = output and output.with_name(f".{output.name}.quakefit-checkpoint")
     refit = options["refit"] is not None
     if (text := options["refit" if refit else "score"]) is not None:
         for name in filter(options.get, _OF_SEARCHES):
             raise InputError(f"--{name} shapes a search, and there is none. Try --start.")
-        found = given_formula(text, refit, sample, test_share, seed, target)
+        found = given_formula(text, refit, sample, test_share or 0.0, seed, target)
     else:
         found = _search(
             sample, target, seed, test_share, options["checkpoint"] or checkpoint, options
         )
-    found = replace(found, evidence={**found.evidence, "units": units})
+    found = with_units(found, units)
     if output and checkpoint:
         found.save(output)
         remove_output(checkpoint)
     click.echo("\n".join(evidence_lines(found.to_dict())))
+    if plot:
+        from quakefit.report.ratios import save_ratio_plot
+
+        save_ratio_plot(found, sample, plot)
 
 
 def _settings(options: dict[str, Any]) -> Any:
@@ -133,12 +162,20 @@ def _settings(options: dict[str, Any]) -> Any:
 
 
 def _search(
-    sample: Any, target: str, seed: int, share: float, kept: Path | None, options: dict[str, Any]
+    sample: Any,
+    target: str,
+    seed: int,
+    share: float | None,
+    kept: Path | None,
+    options: dict[str, Any],
 ) -> Any:
     from quakefit.campaigns.progress import Progress
     from quakefit.formulas.study import found_formula, held_out_split
 
-    settings, (train, test) = _settings(options), held_out_split(sample, share, seed)
+    settings = _settings(options)
+    if share is None:
+        share = 0.0 if settings.folds > 1 else _TEST_SHARE
+    train, test = held_out_split(sample, share, seed)
     with ExitStack() as stack:
         executor = stack.enter_context(asked_executor("formula"))
         shown = Progress(not (options["quiet"] or settings.seconds))
@@ -158,7 +195,7 @@ def _compare(
     if test is None or output or options["seconds"]:
         raise InputError("--compare needs rows to hold out, and takes neither -o nor --seconds.")
     with asked_executor("comparison") as executor:
-        settings, seeds = _settings(options), options["compare"]
+        settings, seeds = _settings(options).selecting("knee"), options["compare"]
         table = compare_methods(train, test, settings, seeds, seed, target, executor)
     click.echo(table_text(table), nl=False)
     remark("\n".join(comparison_lines(spread(table))))

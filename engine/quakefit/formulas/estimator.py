@@ -11,20 +11,53 @@ from quakefit.base.errors import InputError
 from quakefit.base.seeds import seed_of
 from quakefit.base.settings import checked_settings
 from quakefit.cluster.estimators import executor_for
+from quakefit.formulas.evidence import with_units
 from quakefit.formulas.expression.exports import EXPORTS
 from quakefit.formulas.sample import FEWEST_GROUPS, checked_sample, finite_numbers
 from quakefit.formulas.settings import StudySettings
 from quakefit.formulas.study import found_formula
+from quakefit.formulas.tables import heading_units
 from quakefit.formulas.wording import front_table
 
 
 class FormulaRegressor(RegressorMixin, BaseEstimator):
     """Finds an equation by multi-gene, multi-objective genetic programming.
 
-    The parameters are the keys of a job's `[formula]`, and None is that key's default.
-    `max_seconds` takes the place of `generations`. `settings` is a dictionary of any other keys.
-    A fit sets `formula_`, `front_` (a DataFrame) and `generations_`, with which a search that was
-    limited by time can be repeated exactly.
+    Each parameter is a key of a job's ``[formula]``, and None is that key's default. The formula
+    is in the units of the columns that it is fitted to.
+
+    Parameters
+    ----------
+    max_seconds : float, optional
+        A budget of time, in place of `generations`.
+    generations : int, optional
+    select : {"simplest", "knee", "best"}, optional
+        By default, the simplest formula within a standard error of the best, by cross-validation
+        of the whole search. The others take the knee of one search's Pareto front, or its end.
+    operators : list of str, optional
+    max_complexity : int, optional
+    require, increasing, decreasing : list of str, optional
+        Inputs that the formula must have, and those with which it must not fall, or not rise.
+    start : list of str, optional
+        Formulas for the first generation.
+    settings : dict, optional
+        Any other keys.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    formula_ : Formula
+    front_ : DataFrame
+        The Pareto front.
+    generations_ : int
+        With which a search that was limited by time can be repeated exactly.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> x = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (200, 2)), columns=["sa", "h"])
+    >>> FormulaRegressor(generations=30, random_state=0).fit(x, 2 * x.sa / x.h).text()
+    'y = 2*sa/h'
     """
 
     def __init__(
@@ -32,7 +65,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         *,
         max_seconds: float | None = None,
         generations: int | None = None,
-        select: str = "knee",
+        select: str | None = None,
         operators: Any = None,
         max_complexity: int | None = None,
         require: Any = None,
@@ -48,7 +81,8 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         self.settings, self.random_state = settings, random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None, *, client: Any = None) -> Self:
-        """Rows with one label in `groups` are validated together. No row is kept for a test."""
+        """Rows with one label in `groups` are validated together, as a recording's are. `client`
+        is a Dask client. The formula is fitted to every row."""
         import pandas as pd
 
         given = self.get_params()
@@ -63,16 +97,19 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         )
         sample = checked_sample(dict(zip(self._names, x.T, strict=True)), y, groups)
         with executor_for(client, "formula") as executor:
-            self.formula_ = found_formula(sample, None, settings, seed, name, executor)
+            found = found_formula(sample, None, settings, seed, name, executor)
+        self.formula_ = with_units(found, heading_units(self._names, name))
         header, rows = front_table(self.formula_)
         self.front_ = pd.DataFrame(rows, columns=header)
         self.generations_ = self.formula_.evidence["search"]["generations"]
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """The target for each row, shape (rows,)."""
         return self._on_rows(X, self._fitted.predict)
 
     def predict_interval(self, X: Any, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+        """Lower and upper bounds for each row, taken to be of a new group."""
         return self._fitted.interval(self.predict(X), level)
 
     def exceedance(self, X: Any, limit: float) -> np.ndarray:
@@ -106,8 +143,8 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     def _on_rows(self, X: Any, method: Any) -> np.ndarray:
         """A DataFrame's columns are found by name, if the fit had names."""
         if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
-            wanted = [name for name in self.formula_.inputs if name in X]
-            columns = {name: finite_numbers(X[name], f"Column {name!r}") for name in wanted}
+            headings = self.formula_.headings([str(name) for name in X.columns])
+            columns = {n: finite_numbers(X[h], f"Column {h!r}") for n, h in headings.items()}
         else:
             x = validate_data(self, X, dtype=np.float64, reset=False)
             columns = dict(zip(self._names, x.T, strict=True))

@@ -15,7 +15,8 @@ from quakefit.formulas.expression.formula import Formula
 from quakefit.formulas.expression.trees import Call, Tree
 from quakefit.formulas.sample import Sample, checked_sample
 from quakefit.formulas.scores import score, standardised
-from quakefit.formulas.search.islands import candidates, evolve, founded, new_world
+from quakefit.formulas.search.islands import candidates, evolve, initial_state, new_problem
+from quakefit.formulas.search.terminals import conditioned, has_logarithm
 from quakefit.formulas.search.weights import fit_formula
 from quakefit.formulas.settings import SearchSettings
 
@@ -103,7 +104,9 @@ def rank_feature(study: _Study, name: str) -> dict[str, Any]:
     sample = Sample({name: values}, target, study.sample.groups)
     formula = _best_function(sample, study)
     # With few groups a search fits their noise, and the plainest curves then predict better.
-    plain: list[Tree] = [name, *[Call("ln", (name,))] * bool(values.min() > 0)]
+    plain: list[Tree] = [conditioned(name, values)]
+    if has_logarithm(values):
+        plain.append(Call("ln", (name,)))
     held_out = np.empty((len(plain) + 1, len(target)))
     for fold in range(study.folds.max() + 1):
         held = study.folds == fold
@@ -111,17 +114,17 @@ def rank_feature(study: _Study, name: str) -> dict[str, Any]:
         within = np.clip(values[held], values[~held].min(), values[~held].max())
         rest = sample.rows(~held)
         curves = [fit_formula([gene], rest, study.target_name) for gene in plain]
-        for own, curve in zip(held_out, [*curves, _best_function(rest, study)], strict=True):
-            own[held] = curve.predict({name: within})
+        for row, curve in zip(held_out, [*curves, _best_function(rest, study)], strict=True):
+            row[held] = curve.predict({name: within})
     r2 = score(target, values)["r"] ** 2
-    # A straight line is a function too, though rounding or float32's range may hide it.
+    # A straight line is a function too, though rounding may hide it.
     re2 = max(r2, score(target, formula.predict(sample.columns))["r"] ** 2)
     return {
         "feature": name,
         "r2": r2,
         "re2": re2,
         "gain_percent": 100 * (re2 - r2) / r2 if r2 else math.inf if re2 else 0.0,
-        "re2_held_out": max(0.0, *(score(target, own)["r2"] for own in held_out)) if re2 else 0.0,
+        "re2_held_out": max(0.0, *(score(target, row)["r2"] for row in held_out)) if re2 else 0.0,
         "f_score": f_test_score(values, target),
         "expression": formula.text(),
     }
@@ -130,9 +133,9 @@ def rank_feature(study: _Study, name: str) -> dict[str, Any]:
 def _best_function(sample: Sample, study: _Study) -> Formula:
     # Every search gets the same seed, so that luck does not part features that are alike.
     one_fold = np.zeros(len(sample.target), dtype=np.int64)
-    world = new_world(sample, one_fold, _SEARCH, study.seed)
-    *_, state = evolve(world, founded(world), InProcess())
-    front = candidates(world, state)
+    problem = new_problem(sample, one_fold, _SEARCH, study.seed)
+    *_, state = evolve(problem, initial_state(problem), InProcess())
+    front = candidates(problem, state)
     enough = (1 + _TOLERANCE) ** 2 * front[-1].error
     genes = next((model.genes for model in front if model.genes and model.error <= enough), [])
     return fit_formula(genes, sample, study.target_name)
@@ -143,6 +146,6 @@ def _near_copies(columns: dict[str, np.ndarray]) -> list[str]:
     names = np.array(list(columns), dtype=object)
     ranks = np.array([standardised(pd.Series(v).rank().to_numpy()) for v in columns.values()])
     return [
-        _SEPARATOR.join(names[(np.abs((ranks * own).mean(axis=1)) >= NEAR_COPY) & (names != name)])
-        for name, own in zip(names, ranks, strict=True)
+        _SEPARATOR.join(names[(np.abs((ranks * rank).mean(axis=1)) >= NEAR_COPY) & (names != name)])
+        for name, rank in zip(names, ranks, strict=True)
     ]

@@ -25,6 +25,12 @@ class Sample(NamedTuple):
             columns, self.target[chosen], np.unique(self.groups[chosen], return_inverse=True)[1]
         )
 
+    def thinned(self, most: int, seed: int) -> "Sample":
+        """At `most` so many rows, drawn at random."""
+        if len(self.target) <= most:
+            return self
+        return self.rows(np.sort(generator(seed, "thinned").choice(len(self.target), most, False)))
+
     def folds(self, count: int, seed: int) -> np.ndarray:
         """Each row's fold, among `count` folds or one for each group, whichever is fewer."""
         return (generator(seed, "folds").permutation(self.groups.max() + 1) % count)[self.groups]

@@ -10,9 +10,18 @@ MOST_GENES = 24
 MOST_FOLDS = 7  # with the fit to all rows, they fill one vector
 _MOST_GENE_NODES = 31
 _MOST_NODES = 50_000_000  # in all populations together, at 8 bytes each
+# Six searches then share the time of one, and seek only formulas that are short enough to read.
+_CROSS_VALIDATED = {
+    "folds": 5,
+    "population": 100,
+    "generations": 160,
+    "migration_interval": 40,
+    "max_complexity": 80,
+}
 
 Share = Annotated[float, Field(ge=0.0, le=1.0)]
-Texts = Annotated[tuple[str, ...], BeforeValidator(lambda own: [own] if type(own) is str else own)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if type(v) is str else v)]
+Selection = Literal["simplest", "knee", "best"]
 Weight = Annotated[float, Field(ge=0.0, le=1e6)]
 
 
@@ -77,10 +86,14 @@ class SearchSettings(BaseModel):
     require: Texts = Field(default=(), description="inputs that a formula must have")
     increasing: Texts = Field(default=(), description="it must not fall as they rise")
     decreasing: Texts = ()
+    intensities: dict[str, Annotated[float, Field(ge=0, le=10)]] = Field(
+        default={}, description="inputs that grow as factor**power when a record is scaled"
+    )
+    vanishing: bool = Field(default=True, description="the demand tends to zero with that factor")
     start: Texts = Field(default=(), description="formulas to start from")
 
     validation_folds: int = Field(default=5, ge=1, le=MOST_FOLDS, description="1 for none")
-    select: Literal["knee", "best"] = "knee"
+    select: Selection = "knee"
     knee_tolerance: Share | None = Field(
         default=None,
         description="the share of RMSE not worth more complexity; by default from the rows",
@@ -111,7 +124,8 @@ class SearchSettings(BaseModel):
     def evolution(self) -> dict[str, object]:
         """The settings that shape the populations, without the budget and the final choice."""
         later = {"generations", "seconds", "select", "knee_tolerance", "knee_complexity"}
-        return self.model_dump(include=set(SearchSettings.model_fields) - later)
+        shaping = self.model_dump(include=set(SearchSettings.model_fields) - later)
+        return shaping | {"watches_reversals": self.select == "simplest"}
 
     @property
     def max_gene_nodes(self) -> int:
@@ -126,5 +140,26 @@ class SearchSettings(BaseModel):
 class StudySettings(SearchSettings):
     """A search, and the way in which it is put to the test."""
 
+    select: Selection = "simplest"
+    folds: int = Field(default=1, ge=1, le=20, description="in which the whole search is repeated")
     protocol: Literal["groups", "paper"] = "groups"
     seeds: int = Field(default=1, ge=1, le=1000, description="searches, to see what recurs")
+
+    @model_validator(mode="after")
+    def _defaults_of_the_selection(self) -> Self:
+        given = self.model_fields_set
+        if self.protocol == "paper" and "select" not in given:
+            self.__dict__["select"] = "knee"
+        if self.select == "simplest":
+            self.__dict__.update({k: v for k, v in _CROSS_VALIDATED.items() if k not in given})
+            if self.folds < 2 or self.protocol == "paper":
+                raise ValueError(
+                    'select = "simplest" needs at least 2 folds, and protocol = "groups"; '
+                    'or else select "knee" or "best"'
+                )
+        return self
+
+    def selecting(self, select: Selection) -> Self:
+        """The keys that were given, with the defaults of another selection."""
+        given = {key: getattr(self, key) for key in self.model_fields_set}
+        return type(self)(**given | {"select": select})

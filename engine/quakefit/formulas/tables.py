@@ -8,6 +8,7 @@ import numpy as np
 
 from quakefit.base.errors import InputError
 from quakefit.base.names import counted, find_name
+from quakefit.base.tables.headings import parse_heading
 from quakefit.base.tables.reading import read_table
 from quakefit.base.tables.table import Table
 from quakefit.formulas.sample import Sample, checked_sample
@@ -45,23 +46,28 @@ def read_sample(path: Path, asked: Columns, remark: Callable[[str], None]) -> tu
     if not kept.all():
         remark(f"{path}: left out {counted(int((~kept).sum()), 'row')} with a missing value.")
     values = columns.pop(target)
-    for name, own in columns.items() if kept.any() else ():
-        # The search works in float32.
-        size = abs(own[kept]).max()
-        if size > 1e30 or 0 < np.ptp(own[kept]) < 1e-5 * size:
-            remark(f"{path}: {name} is too large for its spread to be searched. Shift or scale it.")
     if asked.log:
         for row in np.flatnonzero(kept & (values <= 0)):
             raise InputError(f"{table.place(row)}, {target}: {values[row]:g} has no logarithm.")
     values, target = (np.log(values[kept]), f"ln_{target}") if asked.log else (values[kept], target)
     try:
-        return checked_sample({n: own[kept] for n, own in columns.items()}, values, groups), target
+        return checked_sample({n: x[kept] for n, x in columns.items()}, values, groups), target
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
+def heading_units(names: Sequence[str], target: str) -> dict[str, str]:
+    """The units that the headings of these columns, and of the target, state."""
+    quantity = target.removeprefix("ln_")
+    headings = {name: parse_heading(name) for name in (*names, quantity)}
+    units = {name: heading.written for name, heading in headings.items() if heading.unit}
+    if quantity != target and quantity in units:
+        units[target] = f"ln({units.pop(quantity)})"
+    return {name: unit.replace("_", "/").replace("pct", "%") for name, unit in units.items()}
+
+
 def _numeric(table: Table, taken: set[str | None], remark: Callable[[str], None]) -> list[str]:
-    """A column that is mostly numbers counts, so that a slip in it is reported, not passed over."""
+    """A column that is mostly numbers counts, so that a mistake in it is reported."""
     others = [name for name in table.columns if name not in taken]
     numeric = [name for name in others if name and table.is_numeric(name)]
     if left := [name or "the one with no name" for name in others if name not in numeric]:

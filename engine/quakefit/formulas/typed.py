@@ -8,21 +8,33 @@ import numpy as np
 
 from quakefit.base.errors import InputError
 from quakefit.base.names import find_name
-from quakefit.formulas.expression.formula import SLACK, Formula
+from quakefit.formulas.expression.formula import SLACK, Formula, Gene
 from quakefit.formulas.expression.parsing import parse_formula
-from quakefit.formulas.expression.trees import Call, Tree, evaluate, inputs_of, tree_text
+from quakefit.formulas.expression.trees import (
+    Call,
+    Tree,
+    chained,
+    constants_of,
+    evaluate,
+    inputs_of,
+    name_text,
+    tree_text,
+)
 from quakefit.formulas.sample import Sample
 from quakefit.formulas.search.weights import fit_formula, gene_columns, least_squares, ranges_of
 
 _DIGITS = 6
 
 
-def typed_formula(text: str, sample: Sample, target_name: str) -> Formula:
-    """It must have a finite value in every row, and no pole between them."""
+def typed_formula(text: str, sample: Sample, target_name: str, refit: bool = False) -> Formula:
+    """It must have a finite value in every row, and no pole between them. Where the target is
+    ln V, an equation for V itself is put inside a logarithm."""
     formula = parse_formula(text, sample.columns)
     left = re.sub(r"^(?:ln|log)\((.*)\)$", r"ln_\1", formula.target)
-    rivals = [*sample.columns, f"ln_{target_name}", target_name.removeprefix("ln_")]
-    if "=" in text and find_name(left, {*rivals, target_name}) not in (None, target_name):
+    quantity = target_name.removeprefix("ln_")
+    rivals = {*sample.columns, f"ln_{target_name}", quantity, target_name}
+    gives = find_name(left, rivals) if "=" in text else None
+    if gives not in (None, target_name, quantity):
         raise InputError(
             f"The formula gives {formula.target}, but the target is {target_name}. Check "
             "--target and --log."
@@ -32,6 +44,11 @@ def typed_formula(text: str, sample: Sample, target_name: str) -> Formula:
     for row in np.flatnonzero(~np.isfinite(formula.predict(sample.columns))):
         values = ", ".join(f"{name} = {sample.columns[name][row]:g}" for name in formula.inputs)
         raise InputError(f"The formula has no finite value in row {row + 1}, where {values}.")
+    # Terms that are to be refitted have no size yet, so only a left side can tell what they give.
+    if formula.is_logarithmic and (
+        gives == quantity or (not (gives or refit) and _is_plain(formula, sample))
+    ):
+        formula = _logarithm(formula, sample)
     if part := _pole([gene.tree for gene in formula.genes], sample.columns):
         raise InputError(
             f"The formula has a pole inside the data's range: {tree_text(part)} passes through 0."
@@ -39,12 +56,40 @@ def typed_formula(text: str, sample: Sample, target_name: str) -> Formula:
     return formula
 
 
+def _is_plain(formula: Formula, sample: Sample) -> bool:
+    """Whether a formula with no left side gives the quantity, and not its logarithm."""
+    values = formula.predict(sample.columns)
+    if not (values > 0).all():
+        return False
+    as_logarithm, as_quantity = (
+        np.median(abs(v - sample.target)) for v in (values, np.log(values))
+    )
+    if min(as_logarithm, as_quantity) > max(as_logarithm, as_quantity) / 2:
+        name = name_text(formula.quantity)
+        raise InputError(
+            f"The formula could give {name} or its logarithm. Start it with '{name} =' or "
+            f"'ln({name}) ='."
+        )
+    return bool(as_quantity < as_logarithm)
+
+
+def _logarithm(formula: Formula, sample: Sample) -> Formula:
+    for row in np.flatnonzero(formula.predict(sample.columns) <= 0):
+        raise InputError(f"The formula is not positive in row {row + 1}, so it has no logarithm.")
+    terms = [
+        tree if weight == 1 else Call("mul", (float(f"{weight:.15g}"), tree))
+        for weight, tree in formula.genes
+    ]
+    whole = chained("add", [*terms, formula.intercept] if formula.intercept else terms)
+    return replace(formula, intercept=0.0, genes=(Gene(1.0, Call("ln", (whole,))),))
+
+
 def refitted(formula: Formula, sample: Sample) -> Formula:
     """With least-squares weights, and the constants inside its genes tuned from where they are."""
     from scipy import optimize
 
     genes = [gene.tree for gene in formula.genes]
-    start = np.array([value for gene in genes for value in _constants(gene)])
+    start = np.array([value for gene in genes for value in constants_of(gene)])
 
     def with_values(values: np.ndarray) -> list[Tree]:
         each = iter(values.tolist())
@@ -104,13 +149,6 @@ def _pole(trees: Iterable[Tree], points: Mapping[str, np.ndarray]) -> Tree | Non
         if deeper := _pole(call.arguments, points):
             return deeper
     return None
-
-
-def _constants(tree: Tree) -> Iterator[float]:
-    if isinstance(tree, float):
-        yield tree
-    for argument in tree.arguments if isinstance(tree, Call) else ():
-        yield from _constants(argument)
 
 
 def _replaced(tree: Tree, values: Iterator[float]) -> Tree:

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from quakefit.formulas.expression.exports import latex, mathml_terms
 from quakefit.formulas.expression.formula import Formula
 from quakefit.formulas.expression.trees import Call, Tree, number_text, tree_text
+from quakefit.formulas.expression.typesetting import latex, mathml_terms
 from quakefit.formulas.wording import front_table, score_lines
 from quakefit.report.blocks import Block, Equation, Listing, Plot, Stored, Verbatim
 from quakefit.report.drawing import BLUE, GREY, ORANGE, logarithmic, new_axes, panels

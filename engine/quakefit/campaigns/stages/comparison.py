@@ -37,7 +37,9 @@ class ComparisonStage(Stage[ResponseHistoryStudy, Comparison]):
         train, test, target, _ = formula.formula_samples(study, search, top, context.folder)
         runs = RUNS * settings.seeds
         with context.workers.stage(self.name, runs, count_tasks=True) as (executor, _):
-            table = compare_methods(train, test, search, settings.seeds, seed, target, executor)
+            table = compare_methods(
+                train, test, search.selecting("knee"), settings.seeds, seed, target, executor
+            )
         write_text(context.file, table_text(table))
         return {"seeds": settings.seeds, "methods": spread(table)}
 

@@ -18,15 +18,15 @@ from quakefit.base.seeds import derive_seed, generator
 from quakefit.formulas.baselines import gep
 from quakefit.formulas.evidence import scores_on
 from quakefit.formulas.expression.formula import Formula, Gene
-from quakefit.formulas.expression.intervals import UNBOUNDED, bound
 from quakefit.formulas.expression.trees import inputs_of
 from quakefit.formulas.sample import Sample
 from quakefit.formulas.search.draws import new_stream
 from quakefit.formulas.search.evaluation import evaluate_gene
-from quakefit.formulas.search.fitness import assess
+from quakefit.formulas.search.fitness import evaluated
 from quakefit.formulas.search.gene_cache import Scratch, new_scratch
 from quakefit.formulas.search.genome import decode, gene_count
-from quakefit.formulas.search.islands import World, new_world
+from quakefit.formulas.search.intervals import UNBOUNDED, bound
+from quakefit.formulas.search.islands import Problem, new_problem
 from quakefit.formulas.search.layout import Layout
 from quakefit.formulas.search.run import search
 from quakefit.formulas.search.variation import breed, empty_models
@@ -80,10 +80,12 @@ def spread(table: pd.DataFrame) -> list[dict[str, Any]]:
     return [
         {"method": method}
         | {
-            name: [float(v) if v == v else None for v in own[name].quantile([0.5, 0, 1])]
+            name: [float(v) if v == v else None for v in runs[name].quantile([0.5, 0, 1])]
             for name in FIGURES
         }
-        for method, own in table.astype(dict.fromkeys(FIGURES, float)).groupby("method", sort=False)
+        for method, runs in table.astype(dict.fromkeys(FIGURES, float)).groupby(
+            "method", sort=False
+        )
     ]
 
 
@@ -108,18 +110,18 @@ def run_method(trial: _Trial, run: tuple[str, int]) -> list[dict[str, Any]]:
     return rows
 
 
-def _world(trial: _Trial, seed: int, **changes: Any) -> World:
+def _problem(trial: _Trial, seed: int, **changes: Any) -> Problem:
     one_fold = np.zeros(len(trial.train.target), np.int64)
-    return new_world(trial.train, one_fold, trial.settings.model_copy(update=changes), seed)
+    return new_problem(trial.train, one_fold, trial.settings.model_copy(update=changes), seed)
 
 
-def _by_error_alone(world: World, errors_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def _by_error_alone(problem: Problem, errors_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     """Generations that keep only an elite. Gives the best model."""
-    settings, stream = world.settings, new_stream(world.seed, "rival")
+    settings, stream = problem.settings, new_stream(problem.seed, "rival")
     size = settings.islands * settings.population
     models, errors = empty_models(settings, 1), np.full(1, np.inf)
     for _ in range(settings.generations):
-        children, elite = breed(models, size, world.rules, stream), math.ceil(_ELITE * size)
+        children, elite = breed(models, size, problem.rules, stream), math.ceil(_ELITE * size)
         errors = np.append(errors[:elite], errors_of(children))
         order = np.argsort(errors, kind="stable")
         joined = np.concatenate([models[:elite].view(np.int64), children.view(np.int64)])
@@ -128,41 +130,41 @@ def _by_error_alone(world: World, errors_of: Callable[[np.ndarray], np.ndarray])
 
 
 def _mggp(trial: _Trial, seed: int) -> Formula:
-    world = _world(trial, seed, **_CLASSIC)
-    best = _by_error_alone(world, lambda models: assess(models, world.judge()).errors)
-    return fit_formula(decode(best, world.names), trial.train, trial.target_name)
+    problem = _problem(trial, seed, **_CLASSIC)
+    best = _by_error_alone(problem, lambda models: evaluated(models, problem.fitness()).errors)
+    return fit_formula(decode(best, problem.terminals), trial.train, trial.target_name)
 
 
 def _gp(trial: _Trial, seed: int) -> Formula:
     """Koza's: one tree, with no fitted weight or intercept."""
-    world = _world(trial, seed, **_CLASSIC | {"max_genes": 1, "high_level_probability": 0.0})
-    return _as_it_is(_by_error_alone(world, _raw_errors_of(world, trial.train)), world, trial)
+    problem = _problem(trial, seed, **_CLASSIC | {"max_genes": 1, "high_level_probability": 0.0})
+    return _as_it_is(_by_error_alone(problem, _raw_errors_of(problem, trial.train)), problem, trial)
 
 
 def _gep(trial: _Trial, seed: int) -> Formula:
-    world, random = _world(trial, seed), generator(seed, "gep")
-    errors_of, settings = _raw_errors_of(world, trial.train), world.settings
-    # GEP's roulette wheel needs a small population and many generations.
+    problem, random = _problem(trial, seed), generator(seed, "gep")
+    errors_of, settings = _raw_errors_of(problem, trial.train), problem.settings
+    # GEP is usually run with a small population and many generations.
     size = min(_GEP_POPULATION, settings.population)
-    chromosomes = gep.random_chromosomes(size, world.rules, random)
+    chromosomes = gep.random_chromosomes(size, problem.rules, random)
     for _ in range(settings.islands * settings.population * settings.generations // size):
         errors = errors_of(gep.expressed(chromosomes))
-        chromosomes = gep.next_generation(chromosomes, errors, world.rules, random)
-    return _as_it_is(gep.expressed(chromosomes)[0], world, trial)
+        chromosomes = gep.next_generation(chromosomes, errors, problem.rules, random)
+    return _as_it_is(gep.expressed(chromosomes)[0], problem, trial)
 
 
 _RIVALS = {"GP": _gp, "GEP": _gep, "MGGP": _mggp}
 
 
-def _as_it_is(model: np.ndarray, world: World, trial: _Trial) -> Formula:
-    genes = decode(model, world.names)
+def _as_it_is(model: np.ndarray, problem: Problem, trial: _Trial) -> Formula:
+    genes = decode(model, problem.terminals)
     ranges = ranges_of(set().union(*map(inputs_of, genes)), trial.train)
     return Formula(trial.target_name, 0.0, tuple(Gene(1.0, gene) for gene in genes), ranges)
 
 
-def _raw_errors_of(world: World, sample: Sample) -> Callable[[np.ndarray], np.ndarray]:
+def _raw_errors_of(problem: Problem, sample: Sample) -> Callable[[np.ndarray], np.ndarray]:
     """The mean squared error of the plain sum of a model's genes, over the target's variance."""
-    layout, size = world.layout, sample.target.std() or 1.0
+    layout, size = problem.layout, sample.target.std() or 1.0
     target = (layout.target * size + sample.target.mean()).astype(np.float32)
     scratch = new_scratch(layout, 64)
 

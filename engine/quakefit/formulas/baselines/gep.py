@@ -15,7 +15,9 @@ from quakefit.formulas.search.variation import Rules
 
 GENES, HEAD, CONSTANTS = 3, 7, 10
 _LONGEST_RUN = 3
-_MUTATION, _INVERSION, _TRANSPOSITION = 0.044, 0.1, 0.1
+_TOURNAMENT = 3
+# A chromosome gets about two point mutations.
+_MUTATION, _INVERSION, _TRANSPOSITION = 0.02, 0.1, 0.1
 _ONE_POINT, _TWO_POINT, _WHOLE_GENE = 0.3, 0.3, 0.1
 
 
@@ -43,18 +45,22 @@ def random_chromosomes(count: int, rules: Rules, random: np.random.Generator) ->
 def next_generation(
     parents: Chromosomes, errors: np.ndarray, rules: Rules, random: np.random.Generator
 ) -> Chromosomes:
-    """A roulette wheel picks the parents, and the best is kept unchanged, in the first place."""
-    count, fitness = len(errors), 1 / (1 + np.sqrt(errors)) + 1e-12
-    chosen = random.choice(count, count, p=fitness / fitness.sum())
+    """Tournaments pick the parents, and the best is kept unchanged, in the first place.
+
+    Ferreira's roulette wheel is nearly flat over these errors, so mutation undoes its work.
+    """
+    count = len(errors)
+    entrants = random.integers(count, size=(count, _TOURNAMENT))
+    chosen = entrants[np.arange(count), errors[entrants].argmin(axis=1)]
     fresh = random_chromosomes(count, rules, random)
     symbols, constants = (
-        np.where(random.random(new.shape) < _MUTATION, new, own[chosen])
-        for own, new in zip(parents, fresh, strict=True)
+        np.where(random.random(new.shape) < _MUTATION, new, old[chosen])
+        for old, new in zip(parents, fresh, strict=True)
     )
     children = Chromosomes(symbols, constants)
     draws = random.random((count, 9, 5))
     _rearrange(symbols, constants, children.tail, draws, symbols[0, 0].copy())
-    symbols[0], constants[0] = (own[errors.argmin()] for own in parents)
+    symbols[0], constants[0] = (part[errors.argmin()] for part in parents)
     return children
 
 

@@ -2,9 +2,8 @@
 
 import math
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
-from dataclasses import field as attribute
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
 from statistics import NormalDist
@@ -15,27 +14,15 @@ import numpy as np
 from quakefit.base.errors import InputError
 from quakefit.base.files import write_json
 from quakefit.base.names import find_name
-from quakefit.base.saved import check_version, damaged, field, numbers
 from quakefit.formulas.expression import trees
-from quakefit.formulas.expression.operators import OPERATORS, Binding
+from quakefit.formulas.expression.operators import Binding
+from quakefit.formulas.expression.saving import FORMAT_VERSION, read_formula, tree_dict
 from quakefit.formulas.expression.trees import Call, Tree
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
-_OWN_KEYS = (
-    "kind",
-    "format_version",
-    "target",
-    "text",
-    "complexity",
-    "inputs",
-    "intercept",
-    "genes",
-)
 SLACK = 0.05  # of an input's range, by which it may be passed with no warning
-_DEEPEST_TREE = 64  # keeps a damaged file from exhausting Python's stack
 
 
 class Gene(NamedTuple):
@@ -47,19 +34,45 @@ class Gene(NamedTuple):
 class Formula:
     """target = intercept + Σ weight·tree, as in the paper's Fig. 6.
 
-    `ranges` holds the least and greatest training value of each input that the genes use.
+    Attributes
+    ----------
+    target : str
+        Its name. One that starts with ``ln_`` is the natural logarithm of a quantity.
+    intercept : float
+    genes : tuple of Gene
+    ranges : mapping
+        The least and greatest training value of each input that the genes use. Inputs and
+        predictions are in the units of the table that it was fitted to.
+    evidence : mapping
+        Scores, scatter, units and the Pareto front, as plain data.
+
+    Examples
+    --------
+    >>> formula = Formula("drift", 0.5, (Gene(2.0, "pgv"),), {"pgv": (0.1, 1.0)})
+    >>> formula.text(), formula.predict({"pgv": [0.25]})
+    ('drift = 2*pgv + 0.5', array([1.]))
     """
 
     target: str
     intercept: float
     genes: tuple[Gene, ...]
     ranges: Mapping[str, tuple[float, float]]
-    evidence: Mapping[str, Any] = attribute(default_factory=dict, compare=False)  # see `evidence`
+    evidence: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def inputs(self) -> tuple[str, ...]:
         """The columns that `predict` needs."""
         return tuple(self.ranges)
+
+    @property
+    def is_logarithmic(self) -> bool:
+        """Whether the target is the natural logarithm of a quantity, as its prefix `ln_` says."""
+        return self.target.startswith("ln_")
+
+    @property
+    def quantity(self) -> str:
+        """The target's name, without `ln_`."""
+        return self.target.removeprefix("ln_")
 
     @property
     def complexity(self) -> int:
@@ -71,9 +84,32 @@ class Formula:
         """The genes' nodes, and two more for each gene's weight and sign."""
         return sum(len(trees.depths(gene.tree)) + 2 for gene in self.genes)
 
+    def terms(self) -> list[tuple[float, Tree]]:
+        """Each weight and the intercept, with its term as a tree that leaves out the sign."""
+        terms: list[tuple[float, Tree]] = [(w, Call("mul", (abs(w), t))) for w, t in self.genes]
+        return (
+            [*terms, (self.intercept, abs(self.intercept))]
+            if self.intercept or not terms
+            else terms
+        )
+
+    def headings(self, available: Collection[str]) -> dict[str, str]:
+        """Each input's column. Case may differ, unless that is what tells two features apart."""
+        features, found = {*self.inputs, *self.evidence.get("features", ())}, {}
+        for name in self.inputs:
+            heading = find_name(name, available)
+            if heading is None or (heading != name and heading in features):
+                raise InputError(f"The formula needs a column named {name!r}. Add it to the table.")
+            found[name] = heading
+        return found
+
+    def _columns(self, table: Any) -> dict[str, np.ndarray]:
+        headings = self.headings([str(name) for name in table])
+        return {name: _numbers(table, heading) for name, heading in headings.items()}
+
     def predict(self, table: "pd.DataFrame | Mapping[str, Any]") -> np.ndarray:
         """Float64 predictions, shape (rows,). A single number stands for a constant column."""
-        columns = {name: _column(table, name) for name in self.inputs}
+        columns = self._columns(table)
         shapes = [np.shape((columns or table)[name]) for name in columns or table]
         try:
             total = np.zeros(np.broadcast_shapes((1,), *shapes))
@@ -86,9 +122,9 @@ class Formula:
 
     def outside(self, table: "pd.DataFrame | Mapping[str, Any]") -> dict[str, np.ndarray]:
         """For each input, the rows in which it is past its training range by over 5% of it."""
-        flags = {}
+        flags, columns = {}, self._columns(table)
         for name, (low, high) in self.ranges.items():
-            values, slack = _column(table, name), SLACK * (high - low)
+            values, slack = columns[name], SLACK * (high - low)
             # A formula may have a pole at zero, however near the range.
             turned = np.sign(values) != np.sign(low) if low * high > 0 else False
             flags[name] = (values < low - slack) | (values > high + slack) | turned
@@ -103,26 +139,39 @@ class Formula:
         """Bounds for a new row of a new group, taking the held-out residuals to be normal."""
         if not 0 < level < 1:
             raise InputError(f"A level is between 0 and 1, such as 0.95, not {level}.")
-        reach = NormalDist().inv_cdf((1 + level) / 2) * self.scatter
+        reach = NormalDist().inv_cdf((1 + level) / 2) * self.scatter_at(predicted)
         return predicted - reach, predicted + reach
 
     def exceedance(self, predicted: np.ndarray, limit: float) -> np.ndarray:
         """The probability that the target is above `limit`, on the same assumption."""
         if math.isnan(limit):
             raise InputError("A limit must be a number.")
-        reduced = (limit - predicted) / (math.sqrt(2) * self.scatter or 1e-300)
+        reduced = (limit - predicted) / np.maximum(
+            math.sqrt(2) * self.scatter_at(predicted), 1e-300
+        )
         return np.vectorize(math.erfc, otypes=[float])(reduced) / 2
 
     @property
     def scatter(self) -> float:
+        """The root mean square of held-out residuals."""
         if "scatter" not in self.evidence:
             raise InputError("The formula has no held-out residuals, and so no intervals.")
-        # The search chose by its validation rows, so on few groups they flatter it.
-        test = self.evidence.get("test")
-        tested = _number(test, "rmse") if isinstance(test, dict) and test.get("rmse") else 0.0
-        return max(_number(self.evidence["scatter"], "total"), tested)
+        total = float(self.evidence["scatter"]["total"])
+        if "cross_validation" in self.evidence:
+            return total
+        # The search chose by its validation rows, so on few groups they are optimistically biased.
+        return max(total, self.evidence.get("test", {}).get("rmse") or 0.0)
+
+    def scatter_at(self, predicted: np.ndarray) -> np.ndarray:
+        """The scatter of residuals near each prediction. It stays level past the last known."""
+        overall, scatter = self.scatter, self.evidence["scatter"]
+        if not (parts := scatter.get("by_prediction")) or not scatter["total"]:
+            return np.full(np.shape(predicted), overall)
+        local = np.interp(predicted, *([part[key] for part in parts] for key in ("at", "rms")))
+        return np.asarray(local * overall / scatter["total"])
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """As JSON, for `quakefit predict`, `quakefit show` and `quakefit.load_model`."""
         write_json(Path(path), self.to_dict())
 
     def text(self) -> str:
@@ -148,26 +197,15 @@ class Formula:
                 {"name": name, "min": low, "max": high} for name, (low, high) in self.ranges.items()
             ],
             "intercept": self.intercept,
-            "genes": [{"weight": weight, "tree": _tree_dict(tree)} for weight, tree in self.genes],
+            "genes": [{"weight": weight, "tree": tree_dict(tree)} for weight, tree in self.genes],
             **self.evidence,
         }
 
     @classmethod
     def from_dict(cls, content: object) -> "Formula":
         """The formula that `to_dict` saved. Its other keys are its evidence."""
-        check_version(content, ["formula"], FORMAT_VERSION)
-        genes = tuple(
-            Gene(_number(gene, "weight"), _read_tree(field(gene, "tree", Mapping), 1))
-            for gene in field(content, "genes", list)
-        )
-        ranges = _read_ranges(field(content, "inputs", list))
-        for gene in genes:
-            if unlisted := trees.inputs_of(gene.tree) - set(ranges):
-                raise damaged(f'{min(unlisted)!r} is not among its "inputs"')
-        target, intercept = field(content, "target", str), _number(content, "intercept")
-        assert isinstance(content, Mapping)
-        evidence = {key: value for key, value in content.items() if key not in _OWN_KEYS}
-        return cls(target, intercept, genes, ranges, evidence)
+        fields = read_formula(content)
+        return cls(**fields | {"genes": tuple(Gene(*gene) for gene in fields["genes"])})
 
 
 def _factor_text(tree: Tree) -> str:
@@ -176,51 +214,11 @@ def _factor_text(tree: Tree) -> str:
     return text[1:] if text.startswith("1/") else "*" + text
 
 
-def _column(table: Any, name: str) -> np.ndarray:
-    heading = name if name in table else find_name(name, list(map(str, table)))
-    if heading is None:
-        raise InputError(f"The formula needs a column named {name!r}. Add it to the table.")
+def _numbers(table: Any, name: str) -> np.ndarray:
     try:
-        values = np.asarray(table[heading], dtype=float)
+        values = np.asarray(table[name], dtype=float)
     except (TypeError, ValueError):
         raise InputError(f"Column {name!r} holds something other than numbers.") from None
     if values.ndim > 1:
         raise InputError(f"{name!r} names more than one column. Keep one of them.")
     return values
-
-
-def _tree_dict(tree: Tree) -> dict[str, Any]:
-    if isinstance(tree, Call):
-        return {"operator": tree.operator, "arguments": [_tree_dict(a) for a in tree.arguments]}
-    return {"input": tree} if isinstance(tree, str) else {"constant": tree}
-
-
-def _read_tree(node: object, depth: int) -> Tree:
-    if depth > _DEEPEST_TREE:
-        raise damaged(f"a tree is more than {_DEEPEST_TREE} levels deep")
-    if not isinstance(node, Mapping) or len({"input", "constant", "operator"} & set(node)) != 1:
-        raise damaged('each node of a tree needs one of "input", "constant" and "operator"')
-    if "input" in node:
-        return field(node, "input", str)
-    if "constant" in node:
-        return _number(node, "constant")
-    name, arguments = field(node, "operator", str), field(node, "arguments", list)
-    if name not in OPERATORS:
-        raise InputError(f"The formula uses the unknown operator {name!r}. Try a newer quakefit.")
-    if len(arguments) != OPERATORS[name].arity:
-        raise damaged(f"{name!r} has {len(arguments)} arguments, not {OPERATORS[name].arity}")
-    return Call(name, tuple(_read_tree(argument, depth + 1) for argument in arguments))
-
-
-def _read_ranges(inputs: list[object]) -> dict[str, tuple[float, float]]:
-    ranges = {}
-    for entry in inputs:
-        name, low, high = field(entry, "name", str), _number(entry, "min"), _number(entry, "max")
-        if name in ranges or low > high:
-            raise damaged(f'input {name!r} is listed twice, or its "min" is above its "max"')
-        ranges[name] = (low, high)
-    return ranges
-
-
-def _number(holder: object, key: str) -> float:
-    return float(numbers(holder, key, ()))

@@ -1,7 +1,7 @@
 """The one table of operators, which feeds the search, prediction, printing and the model file.
 
 Nothing is patched over: a division by zero is infinite and ln|0| is minus infinity. The search
-keeps such points out of the data's range instead (see `intervals`).
+keeps such points out of the data's range instead (see `search.intervals`).
 """
 
 from collections.abc import Callable
@@ -55,5 +55,7 @@ OPERATORS = SEARCHED | {
     "abs": Operator(np.abs, "abs({})", _ATOM, (_SUM,)),
     "log10": Operator(np.log10, "log10({})", _ATOM, (_SUM,)),
     "power": Operator(np.power, "{}^{}", _POWER, (_ATOM, _ATOM)),
+    "min": Operator(np.minimum, "min({}, {})", _ATOM, (_SUM, _SUM)),
+    "max": Operator(np.maximum, "max({}, {})", _ATOM, (_SUM, _SUM)),
 }
 MAX_ARITY = max(operator.arity for operator in OPERATORS.values())

@@ -165,6 +165,8 @@ class _Reader:
             while self.taken(","):
                 arguments.append(self._sum())
             self.expect(")")
+        if operator in ("min", "max") and len(arguments) > 2:
+            return reduce(lambda a, b: self._call(operator, a, b), arguments)
         if len(arguments) != OPERATORS[operator].arity:
             raise self.fault(f"{operator} takes {OPERATORS[operator].arity}, not {len(arguments)}.")
         return self._call(operator, *arguments)
@@ -194,6 +196,8 @@ def searchable(tree: Tree) -> Tree:
         return tree
     operator, arguments = tree.operator, tuple(map(searchable, tree.arguments))
     first = arguments[0]
+    if operator in ("min", "max"):
+        raise InputError(f"A search cannot start from {operator}. Use --score or --refit.")
     if operator == "abs":
         return Call("sqrt_abs", (Call("square", arguments),))
     if operator == "log10":

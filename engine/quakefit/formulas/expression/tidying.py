@@ -20,7 +20,7 @@ def tidied(gene: Tree, positive: Set[str]) -> Tree:
     """
     while (bare := _unscaled(_unshifted(gene))) != gene:
         gene = bare
-    return _plain(gene, positive)
+    return plain(gene, positive)
 
 
 def _unshifted(tree: Tree) -> Tree:
@@ -48,19 +48,30 @@ def _without_constants(tree: Call, of_two: str) -> Tree:
     return kept[0] if len(kept) == 1 else Call(of_two, kept)
 
 
-def _plain(tree: Tree, positive: Set[str]) -> Tree:
+def plain(tree: Tree, positive: Set[str]) -> Tree:
     """The tree without any abs that has nothing to do, and with x − 2 for x + (−2)."""
     if not isinstance(tree, Call):
         return tree
-    arguments = tuple(_plain(argument, positive) for argument in tree.arguments)
+    arguments = tuple(plain(argument, positive) for argument in tree.arguments)
     last = arguments[-1]
     if tree.operator == "mul" and arguments[0] == last:
         return Call("square", (last,))
+    if joined := _one_logarithm(tree.operator, arguments):
+        return joined
     if tree.operator in _PLAIN and _is_positive(last, positive):
         return Call(_PLAIN[tree.operator], arguments)
     if tree.operator in _OPPOSITE and isinstance(last, float) and last < 0:
         return Call(_OPPOSITE[tree.operator], (arguments[0], -last))
     return Call(tree.operator, arguments)
+
+
+def _one_logarithm(operator: str, arguments: tuple[Tree, ...]) -> Call | None:
+    """ln(a·b) for ln a + ln b, and ln(a/b) for ln a − ln b."""
+    inner = [a.arguments[0] for a in arguments if isinstance(a, Call) and a.operator == "ln"]
+    if operator not in _SUMS or len(inner) < len(arguments):
+        return None
+    joining = {"add": "mul", "add3": "mul3", "sub": "div"}[operator]
+    return Call("ln", (Call(joining, tuple(inner)),))
 
 
 def _is_positive(tree: Tree, positive: Set[str]) -> bool:

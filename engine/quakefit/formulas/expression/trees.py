@@ -1,7 +1,7 @@
 """A gene as a tree: an input's name, a constant, or an operator applied to trees."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -32,6 +32,13 @@ def evaluate(tree: Tree, columns: Mapping[str, np.ndarray]) -> np.ndarray:
     return columns[tree] if isinstance(tree, str) else np.asarray(tree, dtype=float)
 
 
+def chained(operator: str, parts: Sequence[Tree]) -> Tree:
+    """The parts joined by "add" or "mul", three at a time, as the paper counts them."""
+    while len(parts) >= 3:
+        parts = [Call(f"{operator}3", tuple(parts[:3])), *parts[3:]]
+    return Call(operator, tuple(parts)) if len(parts) == 2 else parts[0]
+
+
 def complexity(tree: Tree) -> int:
     """Expressional complexity: the sizes of all subtrees, which add up to the nodes' depths."""
     return sum(depths(tree))
@@ -39,6 +46,11 @@ def complexity(tree: Tree) -> int:
 
 def inputs_of(tree: Tree) -> set[str]:
     return {node for node, _ in _walk(tree) if isinstance(node, str)}
+
+
+def constants_of(tree: Tree) -> list[float]:
+    """In the order in which they are written."""
+    return [node for node, _ in _walk(tree) if isinstance(node, float)]
 
 
 def tree_text(tree: Tree, place: Binding = Binding.SUM) -> str:

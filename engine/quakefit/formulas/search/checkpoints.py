@@ -19,7 +19,7 @@ from quakefit.formulas.search.islands import State
 from quakefit.formulas.settings import SearchSettings
 
 AUTOMATIC = ".quakefit-checkpoint"
-_VERSION = 1  # of the search itself: raise it when one seed comes to give other populations
+_VERSION = 2  # of the search itself: raise it when one seed comes to give other populations
 _OTHER = "Give its table, seed and settings"
 _SECONDS = 2.0  # between saves, at the least
 _WAIT = 50  # times what the last save took
@@ -70,7 +70,7 @@ class Checkpoint:
             file,
             search=self._search,
             generation=state.generation,
-            models=np.array([own.view(np.int64) for own in models]),
+            models=np.array([island.view(np.int64) for island in models]),
             errors=np.array(errors),
             complexities=np.array(complexities),
         )

@@ -27,6 +27,7 @@ from quakefit.formulas.search.gene_cache import (
 )
 from quakefit.formulas.search.genome import (
     FIRST_INPUT,
+    REVERSAL,
     Packed,
     gene_count,
     gene_length,
@@ -45,12 +46,14 @@ RESOLUTION = 1e-8
 # Terms that cancel leave float32's rounding in the error. So their squared sizes, past an ordinary
 # sum, are charged at a rate that outweighs it.
 _CANCELLING, _ORDINARY = 2e-6, 10.0
+_LEVEL = 2e-6  # a smaller rise, in standard deviations of the target, is rounding
+_KEPT, _REVERSED, _BROKEN = range(3)
 
 
 class Population(NamedTuple):
     models: np.ndarray  # NODE (models, max genes, width)
     errors: np.ndarray  # (models,) mean squared error over the target's variance; inf if unusable
-    complexities: np.ndarray  # (models,)
+    complexities: np.ndarray  # (models,), with a terminal as one node; see `REVERSAL`
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Most of `models` is unused room, which need not travel between workers."""
@@ -70,7 +73,7 @@ class _Equations(NamedTuple):
     weights: np.ndarray  # (terms, lanes); the last lane leaves out no fold
 
 
-class Judge(NamedTuple):
+class Fitness(NamedTuple):
     """All that scoring a model needs. Nothing in it but the layout bears on an error."""
 
     layout: Layout
@@ -80,22 +83,22 @@ class Judge(NamedTuple):
     by_length: bool = False  # which then takes the place of complexity
 
 
-def new_judge(layout: Layout, genes: int, width: int, size: int = CACHE_BYTES) -> Judge:
+def new_fitness(layout: Layout, genes: int, width: int, size: int = CACHE_BYTES) -> Fitness:
     products, factors = np.empty((2, genes + 2, genes + 2, FOLD_LANES))
     equations = _Equations(np.empty(genes + 2, np.int64), products, factors, products[0].copy())
-    return Judge(layout, new_cache(layout, size), new_scratch(layout, width), equations)
+    return Fitness(layout, new_cache(layout, size), new_scratch(layout, width), equations)
 
 
-def assess(models: np.ndarray, judge: Judge) -> Population:
+def evaluated(models: np.ndarray, fitness: Fitness) -> Population:
     population = Population(models, np.empty(len(models)), np.empty(len(models), np.int64))
-    assess_models(population, np.arange(len(models)), judge)
+    evaluate_models(population, np.arange(len(models)), fitness)
     return population
 
 
 @kernel(allocates=False)
-def assess_models(population: Population, chosen: np.ndarray, judge: Judge) -> None:
+def evaluate_models(population: Population, chosen: np.ndarray, fitness: Fitness) -> None:
     """Score some models, first deleting any gene that is repeated, constant or unbounded."""
-    layout, cache, scratch, equations, by_length = judge
+    layout, cache, scratch, equations, by_length = fitness
     slots, products, terms = equations.slots, equations.products, len(equations.slots)
     for index in chosen:
         model = population.models[index]
@@ -120,18 +123,23 @@ def assess_models(population: Population, chosen: np.ndarray, judge: Judge) -> N
             for j in range(i + 1):
                 pair = pair_of(slots[i], slots[j], layout.edges, cache)
                 store(products, 8 * (i * terms + j), load(cache.products, 8 * pair, 8))
-        if _fit(equations, genes + 1, len(layout.edges) > 2) and _rises(equations, genes, cache):
+        if not _fit(equations, genes + 1, len(layout.edges) > 2):
+            continue
+        trends = _trends(equations, genes, layout, cache, scratch.rises)
+        if trends != _BROKEN:
             error = _mean_squared_error(equations, genes + 1, layout.rows)
             population.errors[index] = max(error, RESOLUTION)
+            population.complexities[index] += REVERSAL if trends == _REVERSED else 0
 
 
 @kernel(inline=True, allocates=False)
 def _has_inputs(model: np.ndarray, required: np.ndarray) -> bool:
-    for wanted in required:
+    for wanted in range(len(required)):
         found = False
         for gene in range(gene_count(model)):
             for node in range(gene_length(model[gene])):
-                found |= model[gene, node].code == FIRST_INPUT + wanted
+                terminal = model[gene, node].code - FIRST_INPUT
+                found |= terminal >= 0 and required[wanted, terminal]
         if not found:
             return False
     return True
@@ -144,9 +152,9 @@ def _fit(equations: _Equations, target: int, leave_out: bool) -> bool:
     terms = len(slots)
     for i in range(target + 1):
         for j in range(i + 1):
-            own = load(products, 8 * (i * terms + j), 8)
-            whole = total(own)
-            entry = whole - own * (1.0 if leave_out else 0.0)
+            by_fold = load(products, 8 * (i * terms + j), 8)
+            whole = total(by_fold)
+            entry = whole - by_fold * (1.0 if leave_out else 0.0)
             # The upper triangle holds L·D, the lower one L, and the diagonal 1/D.
             for k in range(j):
                 entry = entry - load(factors, 8 * (k * terms + i), 8) * load(
@@ -156,7 +164,7 @@ def _fit(equations: _Equations, target: int, leave_out: bool) -> bool:
                 store(factors, 8 * (j * terms + i), entry)
                 store(factors, 8 * (i * terms + j), entry * load(factors, 8 * (j * terms + j), 8))
             elif i < target:
-                if total(if_less(0.0 * own + _REDUNDANT * whole, entry, 0.0 * own, 1.0)) != 0:
+                if total(if_less(zeros(8) + _REDUNDANT * whole, entry, zeros(8), 1.0)) != 0:
                     return False
                 store(factors, 8 * (i * terms + i), 1.0 / entry)
     for i in range(target - 1, -1, -1):
@@ -168,15 +176,30 @@ def _fit(equations: _Equations, target: int, leave_out: bool) -> bool:
 
 
 @kernel(inline=True, allocates=False)
-def _rises(equations: _Equations, genes: int, cache: GeneCache) -> bool:
-    """Whether the fit to all rows keeps every required trend."""
-    for pair in range(cache.rises.shape[1]):
-        rise = 0.0
-        for i in range(1, genes + 1):
-            rise += equations.weights[i, FOLD_LANES - 1] * cache.rises[equations.slots[i], pair]
-        if rise < 0:
-            return False
-    return True
+def _trends(
+    equations: _Equations, genes: int, layout: Layout, cache: GeneCache, rises: np.ndarray
+) -> int:
+    """Whether the fit to all rows breaks a required trend, or reverses another."""
+    for pair in range(len(rises)):
+        rises[pair] = 0
+    for i in range(1, genes + 1):
+        weight = np.float32(equations.weights[i, FOLD_LANES - 1])
+        of_gene = cache.rises[equations.slots[i]]
+        for pair in range(len(rises)):
+            rises[pair] += weight * of_gene[pair]
+    holds = True
+    for pair in range(len(layout.floors)):
+        holds &= rises[pair] >= layout.floors[pair] - _LEVEL
+    verdict = _KEPT if holds else _BROKEN
+    for block in range(len(layout.blocks)):
+        rising = falling = False
+        part = rises[layout.blocks[block, 0] : layout.blocks[block, 1]]
+        for pair in range(len(part)):
+            rising |= part[pair] > np.float32(_LEVEL)
+            falling |= part[pair] < np.float32(-_LEVEL)
+        if rising and falling:
+            verdict = max(verdict, _BROKEN if layout.blocks[block, 2] else _REVERSED)
+    return verdict
 
 
 @kernel(inline=True, allocates=False)
@@ -189,6 +212,6 @@ def _mean_squared_error(equations: _Equations, target: int, rows: int) -> float:
         cross, weight, row = zeros(8), load(weights, 8 * i, 8), 8 * i * len(slots)
         for j in range(i):
             cross = cross + load(weights, 8 * j, 8) * load(products, row + 8 * j, 8)
-        own = weight * weight * load(products, row + 8 * i, 8)
-        sums, sizes = sums + 2.0 * weight * cross + own, sizes + own
+        square = weight * weight * load(products, row + 8 * i, 8)
+        sums, sizes = sums + 2.0 * weight * cross + square, sizes + square
     return total(sums) / rows + _CANCELLING * max(total(sizes) / rows - _ORDINARY, 0.0)

@@ -7,10 +7,9 @@ from operator import attrgetter
 import numpy as np
 
 from quakefit.formulas.expression.formula import Formula
-from quakefit.formulas.expression.trees import Tree
 from quakefit.formulas.sample import Sample
 from quakefit.formulas.scores import score
-from quakefit.formulas.search.weights import fit_formula, gene_columns, held_out_predictions
+from quakefit.formulas.search.weights import gene_columns, held_out_predictions
 
 
 @dataclass(frozen=True)
@@ -31,10 +30,7 @@ class FrontMember:
     validation_r2: float
 
 
-def front_member(
-    genes: Sequence[Tree], sample: Sample, folds: np.ndarray, target_name: str
-) -> FrontMember:
-    formula = fit_formula(genes, sample, target_name)
+def member_of(formula: Formula, sample: Sample, folds: np.ndarray) -> FrontMember:
     columns = gene_columns([gene.tree for gene in formula.genes], sample)
     train = score(sample.target, formula.predict(sample.columns))
     validation = score(sample.target, held_out_predictions(columns, sample.target, folds))

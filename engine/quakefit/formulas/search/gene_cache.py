@@ -11,10 +11,18 @@ import numpy as np
 
 from quakefit.base.compiled.jit import kernel
 from quakefit.base.compiled.vector_math import dot
-from quakefit.formulas.expression.intervals import is_bounded
 from quakefit.formulas.search.draws import scramble
 from quakefit.formulas.search.evaluation import BLOCK, evaluate_gene
-from quakefit.formulas.search.genome import gene_length
+from quakefit.formulas.search.genome import (
+    DIV,
+    FIRST_INPUT,
+    LN_ABS,
+    SQRT_ABS,
+    TANH,
+    gene_length,
+    subtree_end,
+)
+from quakefit.formulas.search.intervals import is_bounded
 from quakefit.formulas.search.layout import Layout
 from quakefit.formulas.settings import MOST_FOLDS, MOST_GENES
 
@@ -28,8 +36,6 @@ _PAIRS = 16_384
 # A gene may sit in any of this many neighbouring slots, and evicts the one longest unused. They
 # outnumber a model's genes, so the genes of one model never evict each other.
 _WINDOW = MOST_GENES + 1
-# A gene that varies by less than this share of its mean is a constant, blurred by rounding.
-_FLAT = 1e-5
 _FAINT = 1e-12  # of its bound
 # At a probe, a gene may move by this many times its distance from its mean, plus as many sd.
 _GROWTH = 2.0
@@ -41,13 +47,14 @@ class GeneCache(NamedTuple):
     columns: np.ndarray  # float32 (slots, padded rows), centred; 0 in the padding
     pair_keys: np.ndarray  # uint64 (pairs,)
     products: np.ndarray  # (pairs, FOLD_LANES), 0 past the folds
-    rises: np.ndarray  # (slots, trend pairs)
+    rises: np.ndarray  # float32 (slots, trend pairs)
 
 
 class Scratch(NamedTuple):
     values: np.ndarray  # float32 (padded rows + probes,)
     blocks: np.ndarray  # float32 (nodes, BLOCK)
     intervals: np.ndarray  # (nodes, 2)
+    rises: np.ndarray  # float32 (trend pairs,)
 
 
 def new_cache(layout: Layout, size: int = CACHE_BYTES) -> GeneCache:
@@ -60,7 +67,7 @@ def new_cache(layout: Layout, size: int = CACHE_BYTES) -> GeneCache:
         np.empty((slots, len(layout.target)), np.float32),
         np.zeros(pairs, np.uint64),
         np.zeros((pairs, FOLD_LANES)),
-        np.empty((slots, layout.trends)),
+        np.empty((slots, layout.trends), np.float32),
     )
     cache.columns[ONES], cache.columns[TARGET] = layout.present, layout.target
     cache.keys[:_FIRST_SLOT] = np.random.SeedSequence(0).generate_state(_FIRST_SLOT, np.uint64)
@@ -72,6 +79,7 @@ def new_scratch(layout: Layout, nodes: int) -> Scratch:
         np.empty(layout.inputs.shape[1], np.float32),
         np.empty((nodes, BLOCK), np.float32),
         np.empty((nodes, 2)),
+        np.empty(layout.trends, np.float32),
     )
 
 
@@ -89,7 +97,9 @@ def slot_of(gene: np.ndarray, layout: Layout, cache: GeneCache, scratch: Scratch
             return slot
         if last_used[slot] < last_used[stalest]:
             stalest = slot
-    if not is_bounded(gene, layout.box, scratch.intervals):
+    if _wraps_logarithm(gene, layout.logarithms) or not is_bounded(
+        gene, layout.box, scratch.intervals
+    ):
         return UNUSABLE
     evaluate_gene(gene, layout.inputs, scratch.blocks, scratch.values)
     # Near 1, its products can neither overflow nor vanish.
@@ -99,9 +109,9 @@ def slot_of(gene: np.ndarray, layout: Layout, cache: GeneCache, scratch: Scratch
     if not _centre(scratch.values, layout, cache.columns[stalest]):
         keys[stalest], last_used[stalest] = 0, 0
         return UNUSABLE
+    rises, pairs = cache.rises[stalest], scratch.values[len(layout.present) :]
     for pair in range(layout.trends):
-        first = len(layout.present) + 2 * pair
-        cache.rises[stalest, pair] = scratch.values[first + 1] - scratch.values[first]
+        rises[pair] = pairs[2 * pair + 1] - pairs[2 * pair]
     keys[stalest], last_used[stalest] = key, last_used[ONES]
     return stalest
 
@@ -118,6 +128,19 @@ def pair_of(left: int, right: int, edges: np.ndarray, cache: GeneCache) -> int:
                 cache.columns[left], cache.columns[right], edges[fold], edges[fold + 1]
             )
     return pair
+
+
+@kernel(inline=True, allocates=False)
+def _wraps_logarithm(gene: np.ndarray, logarithms: np.ndarray) -> bool:
+    """As ln(ln x), tanh(ln x) and 1/ln x do, whose shape turns on the unit of x."""
+    for at in range(gene_length(gene)):
+        if gene[at].code in (LN_ABS, SQRT_ABS, TANH, DIV):
+            first = subtree_end(gene, at + 1) if gene[at].code == DIV else at + 1
+            for inner in range(first, subtree_end(gene, at)):
+                terminal = gene[inner].code - FIRST_INPUT
+                if terminal >= 0 and logarithms[terminal]:
+                    return True
+    return False
 
 
 @kernel(allocates=False)
@@ -143,7 +166,7 @@ def _centre(values: np.ndarray, layout: Layout, column: np.ndarray) -> bool:
     for row in range(len(column)):
         column[row] = (values[row] - mean) * present[row]
     spread = math.sqrt(dot(column, column, 0, len(column)) / rows)
-    if not _FAINT < spread < math.inf or spread <= _FLAT * abs(mean):
+    if not _FAINT < spread < math.inf or spread <= layout.flat * abs(mean):
         return False
     for probe in range(len(column) + 2 * layout.trends, len(values), 2):
         inside, outside = values[probe], values[probe + 1]

@@ -6,42 +6,42 @@ import numpy as np
 
 from quakefit.base.compiled.jit import kernel
 from quakefit.formulas.search.draws import below, scramble, uniform
-from quakefit.formulas.search.fitness import Judge, Population, assess_models
+from quakefit.formulas.search.fitness import Fitness, Population, evaluate_models
 from quakefit.formulas.search.genome import CONSTANT, copy_gene, gene_count, gene_length
-from quakefit.formulas.search.selection import Standings, rank
-from quakefit.formulas.search.variation import Nursery, Rules, breed_into, shortened
+from quakefit.formulas.search.selection import Ranking, rank
+from quakefit.formulas.search.variation import Offspring, Rules, breed_into, shortened
 
 
 @kernel(allocates=False)
 def run_generations(
     pool: Population,
-    standings: Standings,
+    ranking: Ranking,
     generations: tuple[int, int],
     tuned: int,
     rules: Rules,
-    nursery: Nursery,
-    judge: Judge,
+    offspring: Offspring,
+    fitness: Fitness,
     stream: np.ndarray,
 ) -> None:
-    """The better half of `standings.order` are parents, and their children take the other half's
+    """The better half of `ranking.order` are parents, and their children take the other half's
     places. A generation's draws come from the stream's start and its own number alone, so a run may
     be cut anywhere."""
-    order, size, origin = standings.order, len(standings.order) // 2, stream[0]
+    order, size, origin = ranking.order, len(ranking.order) // 2, stream[0]
     for generation in range(*generations):
         stream[0] = scramble(origin + np.uint64(generation))
-        breed_into(pool.models, order[:size], order[size + tuned :], rules, nursery, stream)
+        breed_into(pool.models, order[:size], order[size + tuned :], rules, offspring, stream)
         for place in range(size, size + tuned):
             # The front stands first, and is seldom more than an eighth of the parents.
             parent = pool.models[order[below(stream, 1 + size // 8)]]
             for gene in range(min(gene_count(parent) + 1, len(parent))):
                 copy_gene(parent[gene], pool.models[order[place], gene])
-            _tune(pool, order[place : place + 1], judge, stream)
-        assess_models(pool, order[size:], judge)
-        rank(pool.errors, pool.complexities, standings)
+            _tune(pool, order[place : place + 1], fitness, stream)
+        evaluate_models(pool, order[size:], fitness)
+        rank(pool.errors, pool.complexities, ranking)
 
 
 @kernel(inline=True, allocates=False)
-def _tune(pool: Population, chosen: np.ndarray, judge: Judge, stream: np.ndarray) -> None:
+def _tune(pool: Population, chosen: np.ndarray, fitness: Fitness, stream: np.ndarray) -> None:
     """Move one constant by a Newton step on its logarithm, with the weights refitted throughout."""
     index, seen = chosen[0], 0
     model = pool.models[index]
@@ -58,7 +58,7 @@ def _tune(pool: Population, chosen: np.ndarray, judge: Judge, stream: np.ndarray
     slope = bend = 0.0
     for step in (0.0, -1.0, 1.0):
         leaf.value = start * math.exp(step * width)
-        assess_models(pool, chosen, judge)
+        evaluate_models(pool, chosen, fitness)
         if gene_count(model) < genes:  # the step met a pole, and the gene is gone
             return
         slope += step * pool.errors[index] / 2

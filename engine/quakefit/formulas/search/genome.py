@@ -20,12 +20,16 @@ NODE = np.dtype([("code", np.int16), ("depth", np.int16), ("value", np.float32)]
 CODES = {name: code for code, name in enumerate(SEARCHED)}
 ARITY = np.array([operator.arity for operator in SEARCHED.values()])
 CONSTANT = len(SEARCHED)
-FIRST_INPUT = CONSTANT + 1  # input i has code FIRST_INPUT + i
+FIRST_INPUT = CONSTANT + 1  # terminal i has code FIRST_INPUT + i
 
 ADD, SUB, MUL, DIV, ADD3, MUL3 = (CODES[n] for n in ("add", "sub", "mul", "div", "add3", "mul3"))
 SQUARE, SQRT_ABS, LN_ABS, EXP, TANH = (
     CODES[n] for n in ("square", "sqrt_abs", "ln_abs", "exp", "tanh")
 )
+
+# Added to the size of a model in which a trend reverses. It outweighs any complexity, so such a
+# model is on the front only if it is more accurate than every model whose trends all hold.
+REVERSAL = 100_000
 
 # Constants are short from birth, so the printed gene is the one that was searched.
 CONSTANT_DIGITS = 4
@@ -70,7 +74,7 @@ def model_size(model: np.ndarray, by_length: bool) -> int:
 @kernel(allocates=False)
 def measure(models: np.ndarray, by_length: bool, sizes: np.ndarray) -> None:
     for index in range(len(models)):
-        sizes[index] = model_size(models[index], by_length)
+        sizes[index] += model_size(models[index], by_length) - sizes[index] % REVERSAL
 
 
 @kernel(allocates=False)
@@ -109,15 +113,15 @@ def packed(models: np.ndarray) -> Packed:
     return Packed(models.view(np.int64)[used], lengths, models.shape[2])
 
 
-def unpacked(own: Packed) -> np.ndarray:
-    used = np.arange(own.width, dtype=np.uint8) < own.lengths[..., None]
+def unpacked(packed: Packed) -> np.ndarray:
+    used = np.arange(packed.width, dtype=np.uint8) < packed.lengths[..., None]
     models = np.zeros(used.shape, np.int64)
-    models[used] = own.nodes
+    models[used] = packed.nodes
     return models.view(NODE)
 
 
-def decode(model: np.ndarray, names: Sequence[str]) -> list[Tree]:
-    """A model's genes as trees, with input i called `names[i]`."""
+def decode(model: np.ndarray, terminals: Sequence[Tree]) -> list[Tree]:
+    """A model's genes as trees, whose leaves are `terminals` and constants."""
     operators = list(SEARCHED)
 
     def subtree(nodes: Iterator[tuple[int, int, float]]) -> Tree:
@@ -125,24 +129,24 @@ def decode(model: np.ndarray, names: Sequence[str]) -> list[Tree]:
         if code == CONSTANT:
             return float(f"{value:.{CONSTANT_DIGITS}g}")
         if code >= FIRST_INPUT:
-            return names[code - FIRST_INPUT]
+            return terminals[code - FIRST_INPUT]
         return Call(operators[code], tuple(subtree(nodes) for _ in range(ARITY[code])))
 
     return [subtree(iter(gene.tolist())) for gene in model[: gene_count(model)]]
 
 
-def encode(genes: Sequence[Tree], names: Sequence[str], shape: tuple[int, ...]) -> np.ndarray:
+def encode(genes: Sequence[Tree], terminals: Sequence[Tree], shape: tuple[int, ...]) -> np.ndarray:
     """Trees as a model of this shape: the inverse of `decode`."""
 
     def nodes(tree: Tree, depth: int) -> Iterator[tuple[int, int, float]]:
-        if isinstance(tree, Call):
+        if tree in terminals:
+            yield FIRST_INPUT + terminals.index(tree), depth, 0.0
+        elif isinstance(tree, Call):
             yield CODES[tree.operator], depth, 0.0
             for argument in tree.arguments:
                 yield from nodes(argument, depth + 1)
-        elif isinstance(tree, str):
-            yield FIRST_INPUT + names.index(tree), depth, 0.0
         else:
-            yield CONSTANT, depth, tree
+            yield CONSTANT, depth, float(tree)
 
     model = np.zeros(shape, NODE)
     for row, tree in enumerate(genes):

@@ -17,19 +17,20 @@ from quakefit.base.seeds import generator
 from quakefit.formulas.expression.trees import Tree
 from quakefit.formulas.sample import Sample
 from quakefit.formulas.search.draws import new_stream
-from quakefit.formulas.search.fitness import Judge, Population, assess, new_judge
+from quakefit.formulas.search.fitness import Fitness, Population, evaluated, new_fitness
 from quakefit.formulas.search.generations import run_generations
-from quakefit.formulas.search.genome import decode, encode
+from quakefit.formulas.search.genome import REVERSAL, decode, encode
 from quakefit.formulas.search.layout import Layout, lay_out, typical_box
 from quakefit.formulas.search.selection import (
     measured,
     merged,
-    new_standings,
-    standings,
+    new_ranking,
+    non_dominated_ranking,
     subset,
     survivors,
 )
-from quakefit.formulas.search.variation import Rules, empty_models, new_nursery, rules_of
+from quakefit.formulas.search.terminals import terminals_of
+from quakefit.formulas.search.variation import Rules, empty_models, new_offspring, rules_of
 from quakefit.formulas.settings import SearchSettings
 
 _kept = threading.local()
@@ -38,22 +39,26 @@ _kept = threading.local()
 class Candidate(NamedTuple):
     genes: list[Tree]
     error: float  # as the search saw it: see `Population.errors`
+    size: int
+    reverses: bool
 
 
-class World(NamedTuple):
+class Problem(NamedTuple):
+    """What the islands share."""
+
     layout: Layout
     rules: Rules
-    names: list[str]
+    terminals: list[Tree]
     settings: SearchSettings
     seed: int
-    token: str  # tells this world from others in a worker
+    token: str  # tells this problem from others in a worker
 
-    def judge(self) -> Judge:
+    def fitness(self) -> Fitness:
         """A thread keeps its last one, whose cache then serves the next epoch too."""
         if getattr(_kept, "token", None) != self.token:
             shape = self.settings.max_genes, self.settings.max_gene_nodes + 1
-            _kept.judge, _kept.token = new_judge(self.layout, *shape), self.token
-        return _kept.judge
+            _kept.fitness, _kept.token = new_fitness(self.layout, *shape), self.token
+        return _kept.fitness
 
 
 class State(NamedTuple):
@@ -67,19 +72,21 @@ class _Epoch(NamedTuple):
     population: Population
 
 
-def new_world(sample: Sample, folds: np.ndarray, settings: SearchSettings, seed: int) -> World:
-    layout, rules = lay_out(sample, folds, settings, seed), rules_of(settings, typical_box(sample))
-    return World(layout, rules, list(sample.columns), settings, seed, uuid.uuid4().hex)
+def new_problem(sample: Sample, folds: np.ndarray, settings: SearchSettings, seed: int) -> Problem:
+    terminals = terminals_of(sample.columns, settings)
+    rules = rules_of(settings, terminals, typical_box(sample, terminals))
+    layout = lay_out(sample, folds, settings, seed)
+    return Problem(layout, rules, terminals, settings, seed, uuid.uuid4().hex)
 
 
-def founded(world: World, starts: Sequence[Sequence[Tree]] = ()) -> State:
-    """Each input alone, so that no search ends below a straight line; any `starts`; and then
+def initial_state(problem: Problem, starts: Sequence[Sequence[Tree]] = ()) -> State:
+    """Each terminal alone, so that no search ends below a straight line; any `starts`; and then
     empty models."""
-    founders, settings = [*starts, *([name] for name in world.names)], world.settings
+    founders, settings = [*starts, *([leaf] for leaf in problem.terminals)], problem.settings
     models = empty_models(settings, len(founders) + settings.population)
     for index, genes in enumerate(founders):
-        models[index] = encode(genes, world.names, models.shape[1:])
-    population = survivors([assess(models, world.judge())], settings.population)
+        models[index] = encode(genes, problem.terminals, models.shape[1:])
+    population = survivors([evaluated(models, problem.fitness())], settings.population)
     return State(0, [measured(population, _by_length(index)) for index in range(settings.islands)])
 
 
@@ -88,9 +95,9 @@ def _by_length(island: int) -> bool:
     return island % 4 == 3
 
 
-def evolve(world: World, state: State, executor: Executor) -> Iterator[State]:
+def evolve(problem: Problem, state: State, executor: Executor) -> Iterator[State]:
     """The state after each epoch, up to the settings' generations or seconds."""
-    settings, began, first = world.settings, time.monotonic(), state.generation
+    settings, began, first = problem.settings, time.monotonic(), state.generation
     interval = settings.migration_interval
     while settings.seconds or state.generation < settings.generations:
         done, islands = state
@@ -105,27 +112,29 @@ def evolve(world: World, state: State, executor: Executor) -> Iterator[State]:
         else:
             stop = min(stop, settings.generations)
         if done and done % interval == 0:
-            islands = migrate(islands, settings.migrants, generator(world.seed, "migration", done))
-        epochs = [_Epoch(index, (done, stop), own) for index, own in enumerate(islands)]
-        state = State(stop, executor.map(evolve_island, world, epochs))
+            islands = migrate(
+                islands, settings.migrants, generator(problem.seed, "migration", done)
+            )
+        epochs = [_Epoch(index, (done, stop), island) for index, island in enumerate(islands)]
+        state = State(stop, executor.map(evolve_island, problem, epochs))
         if done == first:  # that one generation may have waited for the compiler
             began = time.monotonic()
         yield state
 
 
-def evolve_island(world: World, epoch: _Epoch) -> Population:
+def evolve_island(problem: Problem, epoch: _Epoch) -> Population:
     """Parents and children compete for every generation's places."""
     size = len(epoch.population.errors)
-    pool, places = merged([epoch.population] * 2), new_standings(2 * size)
+    pool, places = merged([epoch.population] * 2), new_ranking(2 * size)
     run_generations(
         pool,
         places,
         epoch.generations,
-        min(world.settings.tuned, size // 4),
-        world.rules,
-        new_nursery(*pool.models.shape[1:]),
-        world.judge()._replace(by_length=_by_length(epoch.island)),
-        new_stream(world.seed, "island", epoch.island),
+        min(problem.settings.tuned, size // 4),
+        problem.rules,
+        new_offspring(*pool.models.shape[1:]),
+        problem.fitness()._replace(by_length=_by_length(epoch.island)),
+        new_stream(problem.seed, "island", epoch.island),
     )
     return subset(pool, places.order[:size])
 
@@ -143,17 +152,21 @@ def migrate(islands: list[Population], count: int, random: np.random.Generator) 
 
 
 def candidates(
-    world: World, state: State, ranks: int = 1, by_length: bool = False
+    problem: Problem, state: State, ranks: int = 1, by_length: bool = False
 ) -> list[Candidate]:
     """The first `ranks` Pareto fronts of all islands, simplest first."""
-    own = [_front(measured(island, by_length), ranks) for island in state.islands]
-    front = _front(merged(own), ranks)
+    front = _front(merged([_front(measured(i, by_length), ranks) for i in state.islands]), ranks)
     return [
-        Candidate(decode(front.models[index], world.names), float(front.errors[index]))
+        Candidate(
+            decode(front.models[index], problem.terminals),
+            float(front.errors[index]),
+            int(front.complexities[index] % REVERSAL),
+            bool(front.complexities[index] >= REVERSAL),
+        )
         for index in np.argsort(front.complexities, kind="stable")
     ]
 
 
 def _front(population: Population, ranks: int = 1) -> Population:
-    own = standings(population.errors, population.complexities).ranks
-    return subset(population, np.flatnonzero((own < ranks) & np.isfinite(population.errors)))
+    levels = non_dominated_ranking(population.errors, population.complexities).ranks
+    return subset(population, np.flatnonzero((levels < ranks) & np.isfinite(population.errors)))

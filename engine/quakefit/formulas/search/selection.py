@@ -13,32 +13,36 @@ from quakefit.formulas.search.genome import measure
 _SAME_ERROR = 1e-6
 
 
-class Standings(NamedTuple):
+class Ranking(NamedTuple):
+    """Non-dominated ranks, with room for finding them."""
+
     order: np.ndarray  # the models, best first
     ranks: np.ndarray
     spare: np.ndarray
     counts: np.ndarray
 
 
-def new_standings(count: int) -> Standings:
+def new_ranking(count: int) -> Ranking:
     ranks, spare = np.empty((2, count), np.int64)
-    return Standings(np.arange(count), ranks, spare, np.empty(count + 2, np.int64))
+    return Ranking(np.arange(count), ranks, spare, np.empty(count + 2, np.int64))
 
 
-def standings(errors: np.ndarray, complexities: np.ndarray) -> Standings:
-    own = new_standings(len(errors))
-    rank(errors, complexities, own)
-    return own
+def non_dominated_ranking(errors: np.ndarray, complexities: np.ndarray) -> Ranking:
+    ranking = new_ranking(len(errors))
+    rank(errors, complexities, ranking)
+    return ranking
 
 
 def survivors(populations: list[Population], count: int) -> Population:
     """The best `count` models of them all, sorted by Pareto rank and then by error."""
     everyone = merged(populations)
-    return subset(everyone, standings(everyone.errors, everyone.complexities).order[:count])
+    return subset(
+        everyone, non_dominated_ranking(everyone.errors, everyone.complexities).order[:count]
+    )
 
 
 def measured(population: Population, by_length: bool) -> Population:
-    measure(population.models, by_length, sizes := np.empty_like(population.complexities))
+    measure(population.models, by_length, sizes := population.complexities.copy())
     return population._replace(complexities=sizes)
 
 
@@ -54,14 +58,14 @@ def subset(population: Population, chosen: np.ndarray) -> Population:
 
 
 @kernel(allocates=False)
-def rank(errors: np.ndarray, complexities: np.ndarray, standings: Standings) -> None:
-    """Sort `standings.order` by Pareto rank and then by error. Equals keep their order.
+def rank(errors: np.ndarray, complexities: np.ndarray, ranking: Ranking) -> None:
+    """Sort `ranking.order` by Pareto rank and then by error. Equals keep their order.
 
     Rank 0 is the Pareto front, 1 the front of the rest, and so on. Unusable models, and all but the
     simplest form of each function, rank behind every front. Otherwise copies of a few good models
     would soon fill the population.
     """
-    order, ranks, by_error, counts = standings
+    order, ranks, by_error, counts = ranking
     _sort(errors, order, by_error)
     for model in range(len(order)):
         ranks[model] = len(order)
@@ -81,12 +85,12 @@ def rank(errors: np.ndarray, complexities: np.ndarray, standings: Standings) -> 
         ranks[model], simplest[front] = front, complexities[model]
         fronts = max(fronts, front + 1)
 
-    for own in range(len(counts)):
-        counts[own] = 0
+    for front in range(len(counts)):
+        counts[front] = 0
     for model in by_error:
         counts[ranks[model] + 1] += 1
-    for own in range(1, len(counts)):
-        counts[own] += counts[own - 1]
+    for front in range(1, len(counts)):
+        counts[front] += counts[front - 1]
     for model in by_error:
         order[counts[ranks[model]]] = model
         counts[ranks[model]] += 1

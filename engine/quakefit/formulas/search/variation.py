@@ -4,13 +4,14 @@ Each operation edits a draft: a model with room to break the limits, which `_set
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from quakefit.base.compiled.jit import kernel
-from quakefit.formulas.expression.intervals import LARGEST, UNBOUNDED, bound
 from quakefit.formulas.expression.operators import MAX_ARITY
+from quakefit.formulas.expression.trees import Tree, depths
 from quakefit.formulas.search.draws import below, uniform
 from quakefit.formulas.search.genome import (
     ADD,
@@ -27,10 +28,10 @@ from quakefit.formulas.search.genome import (
     copy_gene,
     gene_count,
     gene_length,
-    model_complexity,
     remove_gene,
     subtree_end,
 )
+from quakefit.formulas.search.intervals import LARGEST, UNBOUNDED, bound
 from quakefit.formulas.settings import MutationWeights, SearchSettings
 
 _KINDS = (*MutationWeights.model_fields, "low_level", "high_level")
@@ -65,18 +66,22 @@ class Rules(NamedTuple):
     constant_probability: float
     operators: np.ndarray  # the codes that may be drawn
     thresholds: np.ndarray  # the cumulative probability of each of _KINDS
-    magnitudes: np.ndarray  # (inputs,) the typical size of each input
-    box: np.ndarray  # (inputs, 2) the middle of its range
+    magnitudes: np.ndarray  # (terminals,) the typical size of each
+    box: np.ndarray  # (terminals, 2) the middle of its range
     allowed: np.ndarray  # (operators,)
+    sizes: np.ndarray  # (codes, 3): the nodes, complexity and depth that each code is printed with
 
 
-class Nursery(NamedTuple):
+class Offspring(NamedTuple):
+    """Room for breeding one child."""
+
     draft: np.ndarray
     spare: np.ndarray
     intervals: np.ndarray
 
 
-def rules_of(settings: SearchSettings, box: np.ndarray) -> Rules:
+def rules_of(settings: SearchSettings, terminals: Sequence[Tree], box: np.ndarray) -> Rules:
+    levels = [[1]] * FIRST_INPUT + [depths(terminal) for terminal in terminals]
     crossover, high_level = settings.crossover_probability, settings.high_level_probability
     weights = np.array(list(settings.mutations.model_dump().values()))
     mutations = (1 - crossover) * weights / weights.sum()
@@ -92,6 +97,7 @@ def rules_of(settings: SearchSettings, box: np.ndarray) -> Rules:
         np.where(box.any(axis=1), abs(box).mean(axis=1), 1.0).clip(1 / LARGEST),
         box,
         np.array([name in settings.operators for name in CODES]),
+        np.array([(len(nodes), sum(nodes), max(nodes)) for nodes in levels]),
     )
 
 
@@ -100,9 +106,9 @@ def empty_models(settings: SearchSettings, count: int) -> np.ndarray:
     return np.zeros((count, settings.max_genes, settings.max_gene_nodes + 1), NODE)
 
 
-def new_nursery(genes: int, width: int) -> Nursery:
+def new_offspring(genes: int, width: int) -> Offspring:
     draft = np.zeros((2 * genes + 1, 2 * width + _NEW_NODES), NODE)
-    return Nursery(draft, np.zeros_like(draft[:2]), np.empty((draft.shape[1], 2)))
+    return Offspring(draft, np.zeros_like(draft[:2]), np.empty((draft.shape[1], 2)))
 
 
 def breed(parents: np.ndarray, count: int, rules: Rules, stream: np.ndarray) -> np.ndarray:
@@ -110,9 +116,9 @@ def breed(parents: np.ndarray, count: int, rules: Rules, stream: np.ndarray) -> 
     models = np.concatenate(
         [parents.view(np.int64), np.zeros((count, *parents.shape[1:]), np.int64)]
     )
-    places, nursery = np.arange(len(models)), new_nursery(*parents.shape[1:])
+    places, offspring = np.arange(len(models)), new_offspring(*parents.shape[1:])
     breed_into(
-        models.view(NODE), places[: len(parents)], places[len(parents) :], rules, nursery, stream
+        models.view(NODE), places[: len(parents)], places[len(parents) :], rules, offspring, stream
     )
     return models.view(NODE)[len(parents) :]
 
@@ -123,11 +129,11 @@ def breed_into(
     parents: np.ndarray,
     children: np.ndarray,
     rules: Rules,
-    nursery: Nursery,
+    offspring: Offspring,
     stream: np.ndarray,
 ) -> None:
     """Overwrite the models at `children` with offspring of those at `parents`, best first."""
-    draft, spare, _ = nursery
+    draft, spare, _ = offspring
     for child in children:
         # A child that breaks the limits every time stays empty, and loses in selection.
         models[child, 0, 0].depth = 0
@@ -160,7 +166,7 @@ def breed_into(
                 if kind == _BRANCH_GENE:  # the gene stays, and a variant of it joins
                     gene, kind = count, _INSERT if uniform(stream) < 0.7 else _SCALED
                     draft[count + 1, 0].depth = 0
-                _mutate_branch(draft[gene], nursery, kind, rules, stream)
+                _mutate_branch(draft[gene], offspring, kind, rules, stream)
             if _settle(draft, models[child], rules, stream):
                 break
 
@@ -176,16 +182,30 @@ def _tournament(parents: int, entrants: int, stream: np.ndarray) -> int:
 @kernel(allocates=False)
 def _settle(draft: np.ndarray, child: np.ndarray, rules: Rules, stream: np.ndarray) -> bool:
     """Delete random genes until the draft is within the limits, and copy it if it is usable."""
-    while gene_count(draft) > rules.max_genes or model_complexity(draft) > rules.max_complexity:
+    while (
+        gene_count(draft) > rules.max_genes or _printed(draft, rules.sizes) > rules.max_complexity
+    ):
         remove_gene(draft, below(stream, gene_count(draft)))
     count = gene_count(draft)
     for gene in range(count):
         for node in range(gene_length(draft[gene])):
-            if draft[gene, node].depth > rules.max_depth or node + 1 >= child.shape[1]:
+            depth = draft[gene, node].depth - 1 + rules.sizes[draft[gene, node].code, 2]
+            if depth > rules.max_depth or node + 1 >= child.shape[1]:
                 return False
     for gene in range(min(count + 1, len(child))):
         copy_gene(draft[gene], child[gene])
     return count > 0
+
+
+@kernel(inline=True, allocates=False)
+def _printed(model: np.ndarray, sizes: np.ndarray) -> int:
+    """The complexity with every terminal written out, which is what the limit is on."""
+    total = 0
+    for gene in range(gene_count(model)):
+        for node in range(gene_length(model[gene])):
+            code, depth = model[gene, node].code, model[gene, node].depth
+            total += (depth - 1) * sizes[code, 0] + sizes[code, 1]
+    return total
 
 
 @kernel(allocates=False)
@@ -254,17 +274,17 @@ def _mutate_leaf(draft: np.ndarray, kind: int, rules: Rules, stream: np.ndarray)
 
 @kernel(allocates=False)
 def _mutate_branch(
-    gene: np.ndarray, nursery: Nursery, kind: int, rules: Rules, stream: np.ndarray
+    gene: np.ndarray, offspring: Offspring, kind: int, rules: Rules, stream: np.ndarray
 ) -> None:
-    """Rewrite `gene` from the gene in `nursery.spare[0]`, at a random node."""
-    old, new = nursery.spare[0], nursery.spare[1]
+    """Rewrite `gene` from the gene in `offspring.spare[0]`, at a random node."""
+    old, new = offspring.spare[0], offspring.spare[1]
     at = below(stream, gene_length(old))
     descendants = subtree_end(old, at) - at - 1
     if kind == _REMOVE and descendants:
         _graft(old, at, old, at + 1 + below(stream, descendants), gene)
         return
     root: Any = np.int64(0)  # a bare 0 would make Numba compile `_graft` again, for that value
-    hole = _scaled_form(gene, old, at, nursery, rules, stream) if kind == _SCALED else 0
+    hole = _scaled_form(gene, old, at, offspring, rules, stream) if kind == _SCALED else 0
     if hole:
         _graft(gene, hole, old, at, new)
     elif kind in (_INSERT, _SCALED):
@@ -277,38 +297,43 @@ def _mutate_branch(
 
 @kernel(allocates=False)
 def _scaled_form(
-    form: np.ndarray, gene: np.ndarray, at: int, nursery: Nursery, rules: Rules, stream: np.ndarray
+    form: np.ndarray,
+    gene: np.ndarray,
+    at: int,
+    offspring: Offspring,
+    rules: Rules,
+    stream: np.ndarray,
 ) -> int:
     """Write a form to put round the subtree s at `at`: tanh(c·s), exp(c·s), s + c, s + c·x or
     x/(s + c). Its constant suits the size of s, which a random one would seldom do. Gives the place
     of s in the form, or 0 if there is none."""
-    if bound(gene, at, rules.box, nursery.intervals) == UNBOUNDED:
+    if bound(gene, at, rules.box, offspring.intervals) == UNBOUNDED:
         return 0
-    size = (abs(nursery.intervals[0, 0]) + abs(nursery.intervals[0, 1])) / 2 or 1.0
+    size = (abs(offspring.intervals[0, 0]) + abs(offspring.intervals[0, 1])) / 2 or 1.0
     factor = (-1.0 if uniform(stream) < 0.3 else 1.0) * 10.0 ** (1.4 * uniform(stream) - 0.7)
     kind, other = below(stream, 5), below(stream, len(rules.magnitudes))
     x, hole = FIRST_INPUT + other, 1
     if kind < 2:
-        codes, depths = (TANH if kind else EXP, MUL, CONSTANT, CONSTANT, CONSTANT), (1, 2, 3, 3, 0)
+        codes, levels = (TANH if kind else EXP, MUL, CONSTANT, CONSTANT, CONSTANT), (1, 2, 3, 3, 0)
         value, hole = abs(factor) / size if kind else -factor / size, 3
     elif kind == 2:
-        codes, depths, value = (
+        codes, levels, value = (
             (ADD, CONSTANT, CONSTANT, CONSTANT, CONSTANT),
             (1, 2, 2, 0, 0),
             factor * size,
         )
     elif kind == 3:
-        codes, depths = (ADD, CONSTANT, MUL, CONSTANT, x), (1, 2, 2, 3, 3)
+        codes, levels = (ADD, CONSTANT, MUL, CONSTANT, x), (1, 2, 2, 3, 3)
         value = factor * size / rules.magnitudes[other]
     else:
-        codes, depths = (DIV, x, ADD, CONSTANT, CONSTANT), (1, 2, 2, 3, 3)
+        codes, levels = (DIV, x, ADD, CONSTANT, CONSTANT), (1, 2, 2, 3, 3)
         value, hole = abs(factor) * size, 3
     if not 1 / LARGEST < abs(value) < LARGEST:
         return 0
     for node in range(len(codes)):
         if codes[node] < CONSTANT and not rules.allowed[codes[node]]:
             return 0
-        form[node].code, form[node].depth = codes[node], depths[node]
+        form[node].code, form[node].depth = codes[node], levels[node]
         form[node].value = shortened(value) if codes[node] == CONSTANT else 0.0
     form[len(codes)].depth = 0
     return hole

@@ -44,6 +44,7 @@ def _from_formula(
     formula: Formula, table: Table, remark: Remark, level: float, limits: Sequence[float]
 ) -> dict[str, np.ndarray]:
     inputs = {name: table.complete_numbers(name) for name in formula.inputs}
+    formula.headings([table.heading(name) for name in formula.inputs])
     inputs = inputs or {"": np.zeros(len(table))}
     values, flagged = formula.predict(inputs), formula.extrapolating(inputs)
     for name, rows in formula.outside(inputs).items():
@@ -56,6 +57,9 @@ def _from_formula(
     added = {"prediction": np.where(np.isfinite(values), values, np.nan)}
     if "scatter" in formula.evidence or limits:
         added["lower"], added["upper"] = formula.interval(added["prediction"], level)
+    if formula.is_logarithmic:
+        with np.errstate(over="ignore"):
+            added |= {f"{key}_{formula.quantity}": np.exp(ln) for key, ln in added.items()}
     for limit in limits:
         added[f"p_above_{limit:.12g}"] = formula.exceedance(added["prediction"], limit)
     return added | {"extrapolating": flagged}

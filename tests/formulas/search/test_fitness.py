@@ -9,7 +9,7 @@ from formulas.examples import NAMES, call
 from naive import formulas as naive
 from quakefit.formulas.sample import checked_sample
 from quakefit.formulas.search.draws import new_stream
-from quakefit.formulas.search.fitness import assess, new_judge
+from quakefit.formulas.search.fitness import evaluated, new_fitness
 from quakefit.formulas.search.genome import decode, encode
 from quakefit.formulas.search.layout import lay_out, typical_box
 from quakefit.formulas.search.variation import breed, empty_models, rules_of
@@ -36,7 +36,7 @@ def sample(table):
 
 def assessed(models, sample, folds, **cache):
     layout = lay_out(sample, folds, SearchSettings(), 0)
-    return assess(models, new_judge(layout, *models.shape[1:], **cache))
+    return evaluated(models, new_fitness(layout, *models.shape[1:], **cache))
 
 
 def model_of(genes):
@@ -58,7 +58,7 @@ def test_the_error_is_that_of_lstsq_on_the_other_folds(sample, count):
 
 def test_random_models_match_lstsq_whatever_the_cache_holds(sample):
     settings, folds = SearchSettings(), sample.folds(5, 0)
-    rules = rules_of(settings, typical_box(sample))
+    rules = rules_of(settings, NAMES, typical_box(sample, NAMES))
     models = breed(empty_models(settings, 1), 200, rules, new_stream(0))
     roomy = assessed(models.copy(), sample, folds)
     cramped = assessed(models.copy(), sample, folds, size=0)

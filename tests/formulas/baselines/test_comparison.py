@@ -13,7 +13,7 @@ from quakefit.formulas.search.variation import rules_of
 from quakefit.formulas.settings import SearchSettings
 from quakefit.formulas.study import held_out_split
 
-RULES = rules_of(SearchSettings(), np.tile([0.5, 1.5], (4, 1)))
+RULES = rules_of(SearchSettings(), NAMES, np.tile([0.5, 1.5], (4, 1)))
 
 
 def test_a_gene_is_read_level_by_level():

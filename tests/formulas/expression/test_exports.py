@@ -2,6 +2,8 @@
 
 import re
 import runpy
+from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -13,9 +15,11 @@ from quakefit.formulas.expression.exports import EXPORTS
 from quakefit.formulas.expression.formula import Formula, Gene
 from quakefit.formulas.expression.parsing import parse_formula
 from quakefit.formulas.expression.trees import evaluate
+from quakefit.formulas.expression.typesetting import latex, mathml_terms
 
 AWKWARD = ["Sa(T)", "h/b", "μ", "drift %", "E", "lambda", "log", "x1", "x10", "it's [#1]", '"""{0}']
 FUNCTIONS = {"sqrt": np.sqrt, "abs": abs, "exp": np.exp, "tanh": np.tanh}
+FUNCTIONS |= {"min": np.minimum, "max": np.maximum}
 
 
 def columns_of(names):
@@ -74,6 +78,40 @@ def test_random_genes_mean_the_same_in_every_language(tree):
                 continue
             assert found == pytest.approx(expected)
     MathTextParser("path").parse(f"${EXPORTS['latex'](formula)}$")
+
+
+@pytest.mark.parametrize("language", ["text", "python", "excel", "matlab"])
+def test_min_and_max_work_row_by_row(language, tmp_path):
+    formula = replace(
+        parse_formula("max(a, b, 1) - min(a, 0.7)", NAMES), ranges={"a": (0, 1), "b": (0, 1)}
+    )
+    columns = columns_of(NAMES)
+    expected = [max(a, b, 1) - min(a, 0.7) for a, b in zip(columns["a"], columns["b"], strict=True)]
+    assert worked_out(language, EXPORTS[language](formula), columns, tmp_path) == pytest.approx(
+        expected
+    )
+
+
+@pytest.mark.parametrize(
+    "base", ["ln|a|", "ln(a)", "tanh(a)", "sqrt(a)", "log10(a)", "a/b", "`h/b`", "a^3"]
+)
+@pytest.mark.parametrize("exponent", ["2", "1.5"])
+def test_a_power_is_typeset_over_the_whole_of_its_base(base, exponent):
+    formula = parse_formula(f"({base})^{exponent}", [*NAMES, "h/b"])
+    assert re.fullmatch(rf".* = 1 \\, \\left\(.*\\right\)\^\{{{exponent}}}", latex(formula))
+    raised = ElementTree.fromstring(f"<math>{mathml_terms(formula)[1]}</math>").find("msup")[0]
+    assert (raised[0].text, raised[-1].text) == ("(", ")")
+
+
+def test_symbols_take_the_place_of_names():
+    symbols = {"drift": "θ", "a": "S_a(2T)", "b": "h/b"}
+    formula = replace(
+        parse_formula("ln_drift = 2*ln(a) - b^2", NAMES), evidence={"symbols": symbols}
+    )
+    assert latex(formula) == (
+        r"\ln\left({\theta}\right) = 2 \, \ln\left(S_{a}(2T)\right) - 1 \, \left(h/b\right)^{2}"
+    )
+    assert "<msub><mi>S</mi><mrow><mi>a</mi></mrow></msub>" in mathml_terms(formula)[1]
 
 
 def test_latex_keeps_names_as_text():

@@ -22,7 +22,9 @@ def children(parents, count=300, seed=0, **options):
     settings = SearchSettings(**{"tournament": 1} | options)
     shape = empty_models(settings, 0).shape[1:]
     models = np.array([encode(genes, NAMES, shape) for genes in parents])
-    bred = breed(models, count, rules_of(settings, np.tile([0.5, 1.5], (4, 1))), new_stream(seed))
+    bred = breed(
+        models, count, rules_of(settings, NAMES, np.tile([0.5, 1.5], (4, 1))), new_stream(seed)
+    )
     return [tuple(decode(child, NAMES)) for child in bred]
 
 

@@ -6,11 +6,11 @@ from hypothesis import assume, given, settings
 
 from formulas.examples import NAMES, call, trees
 from naive import formulas as naive
-from quakefit.formulas.expression.intervals import is_bounded, widened
 from quakefit.formulas.expression.operators import SEARCHED
 from quakefit.formulas.expression.trees import complexity
 from quakefit.formulas.search.evaluation import BLOCK, evaluate_gene
 from quakefit.formulas.search.genome import decode, encode, model_complexity
+from quakefit.formulas.search.intervals import is_bounded, widened
 
 WIDTH = 48
 BOX = np.array([[0.5, 3.0]] * 3 + [[-2.0, 2.0]])

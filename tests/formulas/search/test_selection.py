@@ -13,7 +13,7 @@ from quakefit.formulas.search.fitness import Population
 from quakefit.formulas.search.front import FrontMember, knee, non_dominated
 from quakefit.formulas.search.genome import decode, encode
 from quakefit.formulas.search.islands import migrate
-from quakefit.formulas.search.selection import standings, survivors
+from quakefit.formulas.search.selection import non_dominated_ranking, survivors
 
 ERRORS = st.sampled_from([*np.linspace(0.05, 1, 20), math.inf])
 
@@ -37,13 +37,13 @@ def member(complexity, rmse, length=None):
 @given(st.lists(st.tuples(ERRORS, st.integers(0, 12)), min_size=1, max_size=40))
 def test_ranks_match_brute_force(points):
     errors, complexities = map(np.array, zip(*points, strict=True))
-    assert standings(errors, complexities).ranks.tolist() == naive.pareto_ranks(
+    assert non_dominated_ranking(errors, complexities).ranks.tolist() == naive.pareto_ranks(
         errors, complexities
     )
 
 
 def test_a_longer_form_of_one_function_gains_nothing_from_rounding():
-    ranks = standings(np.array([0.5, 0.5 - 1e-9, 0.9]), np.array([3, 9, 20])).ranks
+    ranks = non_dominated_ranking(np.array([0.5, 0.5 - 1e-9, 0.9]), np.array([3, 9, 20])).ranks
     assert ranks.tolist() == [0, 3, 1]
 
 

@@ -12,11 +12,14 @@ from naive import formulas as naive
 from quakefit.base.errors import InputError
 from quakefit.base.executor import InProcess, Threads
 from quakefit.cluster.executor import DaskExecutor
+from quakefit.formulas.expression.trees import constants_of
 from quakefit.formulas.sample import checked_sample
 from quakefit.formulas.scores import score
 from quakefit.formulas.search.genome import decode
 from quakefit.formulas.search.run import search, search_formula
-from quakefit.formulas.settings import SearchSettings
+from quakefit.formulas.search.terminals import terminals_of
+from quakefit.formulas.settings import SearchSettings, StudySettings
+from quakefit.formulas.study import found_formula
 
 SMALL = SearchSettings(islands=3, population=60, generations=12, migration_interval=5)
 MEDIUM = SearchSettings(islands=2, population=200, generations=80, migration_interval=20)
@@ -55,7 +58,8 @@ def test_a_known_formula_is_recovered(table):
 
 def test_a_constant_inside_a_function_is_found(table):
     result = search_formula(table[["d"]], np.tanh(2.37 * table.d), settings=MEDIUM, seed=0)
-    assert result.formula.text() in ("y = 1*tanh(2.37*d)", "y = 1*tanh(d*2.37)")
+    (gene,) = result.formula.genes
+    assert gene.tree.operator == "tanh" and constants_of(gene.tree) == [pytest.approx(2.37, 1e-3)]
 
 
 def test_noise_is_left_unfitted(table):
@@ -85,7 +89,7 @@ def test_islands_evolve_apart_and_then_trade_models(table, noisy):
     assert reports == [5, 5, 2]
 
     def genes(models):
-        return {tuple(decode(model, list(table))) for model in models}
+        return {tuple(decode(model, terminals_of(dict(table), SMALL))) for model in models}
 
     (_, ends), (starts, _), _ = recorder.epochs
     for island in range(3):
@@ -128,12 +132,28 @@ def test_a_constant_target_gives_its_value(table):
 
 
 @pytest.mark.filterwarnings("error")
-def test_extreme_inputs_stay_off_the_front():
+def test_extreme_inputs_leave_every_formula_finite():
     features = pd.DataFrame({"x": [-2, 0, 1e-300, 1e200] * 5, "w": np.arange(20.0), "k": 1.0})
     result = search_formula(features, np.sqrt(features.w + 1), settings=SMALL, seed=0)
     assert result.chosen.train_r2 > 0.99
     assert all(np.isfinite(m.formula.predict(features)).all() for m in result.front)
-    assert not any("x" in member.formula.inputs for member in result.front)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("offset", "scale"),
+    [(1e9, 1), (-1e12, 10), (0, 1e-50), (0, -1e120), (1e-40, 1e-47), (2020, 0.1)],
+)
+@pytest.mark.parametrize("select", ["knee", "simplest"])
+def test_an_input_is_used_whatever_its_offset_or_scale(table, offset, scale, select):
+    features = pd.DataFrame({"x": offset + scale * table.a, "b": table.b})
+    target = 3 * table.a + table.a * table.b
+    settings = StudySettings(select=select, islands=2, population=100, generations=40)
+    formula = found_formula(checked_sample(features, target, None), None, settings, 0, "y")
+    printed = naive.read_equation(formula.text(), features)
+    assert (
+        score(target, printed)["r2"] > 0.999 and formula.evidence["power_law"]["train"]["r2"] > 0.9
+    )
 
 
 @pytest.mark.parametrize(
