@@ -68,6 +68,10 @@ def test_a_table_as_people_save_it(tmp_path, form, expected):
         ("id,fc\na,1\nb,2\nc,4\nMean,3\n", "line 5: 'Mean' may sum up"),
         ("id,fc\na,1\nb,2\n#c,4\n", "line 4: starts with #"),
         ("id,fc\na,-700\nb,-999\nc,4\n", "line 3, fc: -999 may mark a gap"),
+        ("fc\n" + "3\n" * 10 + "9999\n", "line 12, fc: 9999 may mark a gap"),
+        ("fc\n-99\n" + "30\n" * 10, "line 2, fc: -99 may mark a gap"),
+        ("x,fc\n1,20\n2.5,41\n4.5,87\n\n2.667,49.33\n", "line 6: holds the means"),
+        ("n,id,fc\n1,a,20.125\n2,b,41\n3,c,87\n4,All,148.125\n", "line 5: holds the sums"),
         (CLEAN.replace("30.5", "3_0"), "line 2, fc: '3_0'"),
         ("id,fc\n", "no rows"),
         ("", "is empty"),
@@ -185,6 +189,7 @@ NUMBERED = "id,x\n1,1\n2,2\n3,6\n"
         NAMED + "Grand total,12\n",
         NAMED + "Median,2\nS.D.,2.6\nn,3\n",
         NAMED + ",9\n",
+        NAMED + "Mean of all walls,3\nStandard error,1.5\n",
         NAMED + "Source: a report of 2019\n",
     ],
 )
@@ -277,3 +282,10 @@ def test_labels_that_look_alike_are_alike(tmp_path):
 def test_a_first_row_with_a_label_like_a_unit_is_data(tmp_path):
     assert table_of(tmp_path, "side,pga\nN,-\nE,0.3\nS,0.2\n").texts("side") == ["N", "E", "S"]
     assert len(table_of(tmp_path, "side,pga\n,-\nE,0.3\nS,0.2\n")) == 2
+
+
+@pytest.mark.parametrize(
+    "rows", ["9.5,300\n-9.5,-300\n20,450\n-20,-450\n0,0", "1,1\n1,3\n2,1\n2,3\n1.500,2.000"]
+)
+def test_the_end_of_a_cycle_and_a_centre_point_are_no_summaries(tmp_path, rows):
+    assert len(table_of(tmp_path, f"a,b\n{rows}\n")) == 5

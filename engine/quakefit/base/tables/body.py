@@ -2,31 +2,23 @@
 
 import logging
 import re
-from collections import Counter
-from decimal import Decimal
 from pathlib import Path
-
-import numpy as np
 
 from quakefit.base.errors import InputError
 from quakefit.base.tables.cells import is_comment, is_number
 from quakefit.base.tables.rows import Row, Rows
+from quakefit.base.tables.summaries import (
+    STATISTIC,
+    check_foot,
+    is_labelled,
+    is_unlabelled_total,
+    summary_rows,
+)
 from quakefit.base.tables.table import Table
 
 _LOG = logging.getLogger("quakefit")
-_SUMS = r"(?:grand |sub-? ?)?totals?|sum|Σ"
-_MEANS = r"average|avg|mean"
-_SPREADS = r"st(?:d|andard)?[._ ]*dev(?:iation)?|variance|count|c\.?o\.?v|coef\w*\.? of variation"
-_EXTREMES = r"median|min(?:imum)?|max(?:imum)?"
-# These are as often labels, so they count only beside other statistics.
-_DOUBTFUL = r"std|s\.?d|cv|n|range|σ|[μµ]|\d\d%"
-_STATISTIC = rf"(?:(?P<sum>{_SUMS})|(?P<mean>{_MEANS})|(?P<spread>{_SPREADS})|{_EXTREMES}"
-_STATISTIC += rf"|(?P<doubtful>{_DOUBTFUL}))(?: values?| ?\([^()]{{1,20}}\))?\.? ?[:=]?"
-_LABEL = re.compile(_STATISTIC, re.IGNORECASE)
-_MAY_BE_NO_DATA = re.compile(rf'[\s,;|"]*+(?:[#%]|//|{_STATISTIC}(?![\w-]))', re.IGNORECASE)
+_MAY_BE_NO_DATA = re.compile(rf'[\s,;|"]*+(?:[#%]|//|{STATISTIC}(?![\w-]))', re.IGNORECASE)
 _FOOTNOTE = re.compile(r"[*†].*|\w+:\s.*|(?:\S+\s+){3}.*", re.DOTALL)
-_FEWEST_SUMMED = 3
-_MOST_SUMMARIES = 1000
 
 
 def data_table(path: Path | str, header: Rows, names: list[str], rows: Rows) -> Table:
@@ -46,9 +38,7 @@ def data_table(path: Path | str, header: Rows, names: list[str], rows: Rows) -> 
     comments = {i for i, row in marked.items() if is_comment(row.cells[0])}
     notes |= {i for i in comments if _is_note(marked[i], width)}
     commented = {i: marked[i] for i in sorted(comments - notes)}
-    labelled = {
-        i: row for i, row in marked.items() if i not in notes and _LABEL.fullmatch(_label(row)[1])
-    }
+    labelled = {i: row for i, row in marked.items() if i not in notes and is_labelled(row)}
     last = next((i for i in reversed(range(len(rows))) if i not in notes), None)
     if last is None:
         raise InputError(f"{path}: has no rows under its header on line {line}.")
@@ -57,14 +47,16 @@ def data_table(path: Path | str, header: Rows, names: list[str], rows: Rows) -> 
         return table(notes)
 
     plain = table(notes | doubted)
-    left_out = _commented_out(commented, plain) | _summaries(labelled, plain)
-    if last not in doubted and _is_unlabelled_total(rows[last], plain):
+    left_out = _commented_out(commented, plain) | summary_rows(labelled, plain)
+    if last not in doubted and is_unlabelled_total(rows[last], plain):
         left_out.add(last)
     if lines := rows.lines[sorted(left_out | footnotes)].tolist():
         listed = ", ".join(map(str, lines[:10] + (["…"] if len(lines) > 10 else [])))
         noun = "lines" if len(lines) > 1 else "line"
         _LOG.warning("%s: left out as a summary or a note: %s %s.", path, noun, listed)
-    return plain if left_out == doubted else table(notes | left_out)
+    data = plain if left_out == doubted else table(notes | left_out)
+    check_foot(data, rows, names)
+    return data
 
 
 def _table(path: Path | str, line: int, names: list[str], width: int, rows: Rows) -> Table:
@@ -91,11 +83,6 @@ def _fits(row: Row, width: int) -> bool:
     return len(row.cells) >= width and not any(row.cells[width:])
 
 
-def _label(row: Row) -> tuple[int, str]:
-    """The first cell that is not empty, with its column."""
-    return next(((i, cell) for i, cell in enumerate(row.cells) if cell), (0, ""))
-
-
 def _is_note(row: Row, width: int) -> bool:
     """Whether a line behind a comment mark is prose, and not a row."""
     if not any(row.cells[1:]):
@@ -119,90 +106,15 @@ def _footnotes(rows: Rows, width: int) -> set[int]:
     return found
 
 
-def _is_numeric(table: Table, column: int) -> bool:
-    names = list(table.columns)
-    return column < len(names) and table.is_numeric(names[column])
-
-
 def _commented_out(rows: dict[int, Row], plain: Table) -> set[int]:
     """A mark before a number is a comment if the other rows start with bare numbers."""
-    if rows and _is_numeric(plain, 0) and len(rows) < len(plain):
+    is_numeric = bool(rows) and any(map(plain.is_numeric, list(plain.columns)[:1]))
+    if is_numeric and len(rows) < len(plain):
         return set(rows)
     for row in rows.values():
-        if re.match(r"#(?!\d)|//", row.cells[0]) or _is_numeric(plain, 0):
+        if re.match(r"#(?!\d)|//", row.cells[0]) or is_numeric:
             raise InputError(
                 f"{plain.path}, line {row.line}: starts with {row.cells[0][0]}, and may be a note "
                 "or a row. Remove the line, or that mark."
             )
     return set()
-
-
-def _summaries(rows: dict[int, Row], plain: Table) -> set[int]:
-    """Among rows with a label such as Mean, those that sum up the others."""
-    numeric = {column: _is_numeric(plain, column) for column, _ in set(map(_label, rows.values()))}
-    # A word among numbers is no label of a row. 25% might be one of those numbers.
-    found = {i for i, row in rows.items() if numeric[_label(row)[0]] and "%" not in _label(row)[1]}
-    if found == rows.keys() or len(rows) > _MOST_SUMMARIES:
-        return found
-    numbers, lines, above = _numbers(plain), np.asarray(plain.lines), 0
-    for i, row in rows.items():
-        below = int(np.searchsorted(lines, row.line))
-        if any(_adds_up(row, group) for group in (numbers[above:below], numbers)):
-            found.add(i)
-        above = below
-
-    # The rest can be summaries only at the foot, under labels that no row above has.
-    labels = Counter(_label(row)[1].lower() for row in rows.values())
-    foot = {i: row for i, row in rows.items() if row.line > lines[-1]}
-    single = {i: row for i, row in foot.items() if labels[_label(row)[1].lower()] == 1}
-    kinds = [_kind(row) for row in single.values() if _kind(row) != "doubtful"]
-    is_block = len(single) > 1 and len(plain) >= _FEWEST_SUMMED
-    if found & foot.keys() or {"sum", "spread"} & set(kinds) or (kinds and is_block):
-        return found | foot.keys()
-    for row in single.values():
-        if _kind(row) == "mean" or (kinds and len(plain) >= _FEWEST_SUMMED):
-            raise InputError(
-                f"{plain.path}, line {row.line}: {_label(row)[1]!r} may sum up the rows above it, "
-                "or be one of them. Remove the row, or give it another name."
-            )
-    return found
-
-
-def _kind(row: Row) -> str | None:
-    found = _LABEL.fullmatch(_label(row)[1])
-    return found.lastgroup if found else "sum"
-
-
-def _is_unlabelled_total(row: Row, table: Table) -> bool:
-    """Whether the last row has no first cell, unlike the others, and holds their sums."""
-    if row.cells[0] or len(table) <= _FEWEST_SUMMED:
-        return False
-    first = next(iter(table.columns.values()))
-    return first[-1] == "" and all(first[:-1]) and _adds_up(row, _numbers(table)[:-1])
-
-
-def _numbers(table: Table) -> np.ndarray:
-    """[row, column], with NaN throughout a column that is not all numbers."""
-    numbers = np.full((len(table), len(table.columns)), np.nan)
-    for column, name in enumerate(table.columns):
-        try:
-            numbers[:, column] = table.numbers(name) if table.is_numeric(name) else np.nan
-        except InputError:
-            continue
-    return numbers
-
-
-def _adds_up(row: Row, group: np.ndarray) -> bool:
-    """Whether most of a row's numbers are the sums or means of the group's, as rounded."""
-    kind = _kind(row)
-    if kind not in ("sum", "mean"):
-        return False
-    agreed = []
-    for cell, values in zip(row.cells, group.T, strict=False):
-        values = values[~np.isnan(values)]
-        if re.fullmatch(r"-?\d+([.,]\d+)?", cell) and len(values) >= _FEWEST_SUMMED:
-            given = Decimal(cell.replace(",", "."))
-            rounding = 0.51 * 10.0 ** int(given.as_tuple().exponent) + 1e-9 * abs(float(given))
-            statistic = values.sum() if kind == "sum" else values.mean()
-            agreed.append(abs(statistic - float(given)) <= rounding and np.ptp(values) > 0)
-    return 2 * sum(agreed) > len(agreed)

@@ -5,7 +5,16 @@ import re
 
 from quakefit.base.errors import InputError
 
-SPREADSHEET_ERRORS = ("#N/A", "#VALUE!", "#DIV/0!", "#NUM!", "#REF!", "#NAME?", "#NULL!")
+SPREADSHEET_ERRORS: tuple[str, ...] = (
+    "#N/A",
+    "#VALUE!",
+    "#DIV/0!",
+    "#NUM!",
+    "#REF!",
+    "#NAME?",
+    "#NULL!",
+)
+SPREADSHEET_ERRORS += ("#NV", "#WERT!", "#N/D", "#¡VALOR!", "#¡DIV/0!", "#VALEUR!")  # translated
 MISSING = {"", "?", "-", "--", "–", "—", "na", "n/a", "n.a.", "<na>", "nan", "null"} | {
     error.lower() for error in SPREADSHEET_ERRORS
 }

@@ -16,6 +16,8 @@ from quakefit.base.names import find_name
 from quakefit.base.tables.cells import MISSING, SPREADSHEET_ERRORS, is_number, read_number
 
 GAP_CODES = (-999.0, -9999.0, -99999.0, -999999.0, -999.9, -999.99, -9999.9, -9999.99, -999.25)
+# These are gap codes less often, so where one stands far apart the user is asked.
+_DOUBTFUL_CODES = (-99.0, -99.9, -888.0, -8888.0, -32768.0, 999.0, 999.9, 9999.0, 99999.0)
 _NO_LABEL = {"?", *SPREADSHEET_ERRORS, "-999", "-9999", "-999.0", "-9999.0"}
 _WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys((*MISSING, ".", "none"), np.nan)
 _PERCENTAGE = re.compile(r"([-+−]?\d+(?:[.,]\d+)?)\s?%")
@@ -165,19 +167,29 @@ class Table:
 
     def _without_gap_codes(self, values: np.ndarray, heading: str) -> np.ndarray:
         """A code is a gap if it stands apart from the column's values, and a value among them."""
-        if not (values <= max(GAP_CODES)).any():
+        if not (abs(values) >= 99).any():
             return values
-        others, values = values[~np.isin(values, GAP_CODES)], values.copy()
-        for code in GAP_CODES:
-            rows = np.flatnonzero(values == code)
-            if not len(rows) or len(rows) <= (abs(others / code - 1) < 0.1).sum():
+        with np.errstate(over="ignore"):
+            singles = values.astype(np.float32)  # as Parquet may hold them
+        codes = [c for c in (*GAP_CODES, *_DOUBTFUL_CODES) if (singles == np.float32(c)).any()]
+        if not codes:
+            return values
+        others = values[~np.isin(singles, np.array(codes, np.float32)) & ~np.isnan(values)]
+        values = values.copy()
+        for code in codes:
+            rows, shares = np.flatnonzero(singles == np.float32(code)), others / code
+            if code in _DOUBTFUL_CODES:
+                is_ambiguous = len(others) >= 10 and (shares < 0.1).all()
+            elif len(rows) > (abs(shares - 1) < 0.1).sum():
+                is_ambiguous = len(rows) < 3 and (shares > 0.5).any()
+                values[rows] = np.nan
+            else:
                 continue
-            if len(rows) < 3 and (others < code / 2).any():
+            if is_ambiguous:
                 raise InputError(
                     f"{self.place(rows[0])}, {heading}: {code:g} may mark a gap, or be a value. "
-                    f"Empty the cell if it is a gap, or write {code - 0.001:.3f} if it is a value."
+                    f"Empty the cell if it is a gap, or write {code - 0.01:.2f} if it is a value."
                 )
-            values[rows] = np.nan
         return values
 
 

@@ -115,7 +115,7 @@ def _fill_merged(rows: list[list[Any]], merged: list[tuple[int, int, int, int]])
     """Give a merged cell's value to all its cells, in rows of data. Titles and headers keep it in
     the first, or a title would seem to name every column."""
     numeric = [any(type(value) in (int, float) for value in row) for row in rows]
-    start = numeric.index(True) if any(numeric) else len(rows)
+    start = numeric.index(True) if any(numeric) else 1
     for left, top, right, bottom in merged:
         if not start < top <= len(rows) or left > len(rows[0]):
             continue
