@@ -47,12 +47,45 @@ def run(
     report: bool = True,
     progress: bool = True,
 ) -> dict[str, Any]:
-    """Run a job, or what is missing of it, into the folder `output`. Gives its `summary.json`.
+    """Run a campaign, or what is missing of it.
 
-    `job` is a TOML file, or a dictionary with the same keys. The work goes to `client`, to the
-    `scheduler` at an address, to the `cluster` of a profile, or else to `workers` processes here:
-    by default, one for each core.
-    Stored cases that the job no longer has are an error, unless `discard` allows their deletion.
+    A script needs no `if __name__ == "__main__"` guard, unless it starts a cluster of its own.
+
+    Parameters
+    ----------
+    job : path or dict
+        A job file, or a dictionary with the same keys, whose paths start from the working folder.
+        Its `structures` may also be a model, a list of models or a dictionary of them by name.
+        Its `records` may be a list of records, or a table such as `{"records": […], "scale": 2}`.
+    output : path
+        The result folder.
+    client : distributed.Client, optional
+        Your own, which is left open. Its workers may have several threads. `quakefit init script`
+        writes an example.
+    workers : int, optional
+        Processes on this machine. By default, one for each core.
+    scheduler, cluster : optional
+        The address of a running Dask scheduler, or the path of a cluster profile.
+    seed : int, optional
+        Takes the place of the job's.
+    discard : bool
+        Delete stored cases that the job no longer has. Otherwise they are an error.
+    retry_failed : bool
+        Run the failed cases again.
+    report, progress : bool
+        Whether to write `report.html`, and whether to print anything.
+
+    Returns
+    -------
+    dict
+        What `summary.json` holds: counts by status, and each stage's outcome.
+
+    Examples
+    --------
+    >>> sdof = {"kind": "sdof", "period": ["0.4 s", "0.8 s"], "strength": 0.3, "height": "6 m"}
+    >>> job = {"structures": sdof, "records": {"suite": "p695-far"}}
+    >>> run(job, "out", workers=1)["cases"]  # doctest: +SKIP
+    88
     """
     folder = ResultFolder(output)
     shown = Progress(progress, folder.path / RUNNING)

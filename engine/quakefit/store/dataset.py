@@ -9,7 +9,24 @@ from quakefit.store.responses import check_format
 
 
 def open_results(folder: str | os.PathLike[str]) -> xr.Dataset:
-    """The responses, by `structure` and `record`. Values are read when they are first used."""
+    """Open a campaign's responses.
+
+    Parameters
+    ----------
+    folder : path
+        A result folder, of this release or an earlier one.
+
+    Returns
+    -------
+    xarray.Dataset
+        By `structure` and `record`, in SI. Values are read when they are first used. A case that
+        collapsed or failed has its peaks up to `end_time`, so select by `status`.
+
+    Examples
+    --------
+    >>> results = open_results("out")  # doctest: +SKIP
+    >>> results.peak_roof_drift.where(results.status == "finished").median()  # doctest: +SKIP
+    """
     results = ResultFolder(folder)
     path = results.responses
     try:
