@@ -301,3 +301,11 @@ def Fatigue(draw, fy, ey):
     if draw.chance(0.3):
         words += ["-min", -ey * draw(15, 30), "-max", ey * draw(15, 30), "-Dmax", draw(0.5, 1)]
     return inner._replace(commands=[*inner.commands, ("Fatigue", 1, *words)])
+
+
+@specimen
+def MultiLinear(draw, fy, ey):
+    points = [(ey, fy)]
+    for _ in range(int(draw(1, 5))):
+        points.append((points[-1][0] + ey * draw(1, 5), points[-1][1] + fy * draw(-0.2, 0.5)))
+    return Specimen([("MultiLinear", *sum(points, ()))], ey, 25 * ey)

@@ -61,13 +61,40 @@ def shaking(random, specimen, points):
 HISTORIES = {"cycles": cycles, "shaking": shaking}
 
 
+def _defined(commands):
+    ops = opensees()
+    ops.wipe()
+    for tag, (name, *words) in enumerate(commands, 1):
+        ops.uniaxialMaterial(name, tag, *words)
+    return ops
+
+
+def initial_tangents(materials):
+    """For child processes only. From one step on the initial stiffness, beside a known spring."""
+    tangents, known, load = [], 1e3, 1e30
+    for commands in materials:
+        ops = _defined([*commands, ("Elastic", known)])
+        ops.model("basic", "-ndm", 1, "-ndf", 1)
+        ops.node(1, 0.0)
+        ops.node(2, 0.0)
+        ops.fix(1, 1)
+        for tag in (len(commands), len(commands) + 1):
+            ops.element("zeroLength", tag, 1, 2, "-mat", tag, "-dir", 1)
+        ops.timeSeries("Constant", 1)
+        ops.pattern("Plain", 1, 1)
+        ops.load(2, load)
+        ops.algorithm("Linear", "-initial")
+        ops.analysis("Static", "-noWarnings")
+        ops.analyze(1)
+        tangents.append(load / ops.nodeDisp(2, 1) - known)
+    return tangents
+
+
 def in_opensees(cases):
     """For child processes only. The stresses and tangents of each case."""
-    ops, results = opensees(), []
+    results = []
     for commands, strains in cases:
-        ops.wipe()
-        for tag, (name, *words) in enumerate(commands, 1):
-            ops.uniaxialMaterial(name, tag, *words)
+        ops = _defined(commands)
         ops.testUniaxialMaterial(len(commands))
         rates = np.diff(strains, prepend=0) / DT
         points = [

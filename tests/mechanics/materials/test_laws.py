@@ -13,7 +13,16 @@ from quakefit.mechanics.opensees.solver import in_child
 from quakefit.mechanics.unsupported import Unsupported
 from support.compiled_laws import in_lanes
 from support.specimens import case
-from support.uniaxial import DT, HISTORIES, agreement, built, in_opensees, in_quakefit, written
+from support.uniaxial import (
+    DT,
+    HISTORIES,
+    agreement,
+    built,
+    in_opensees,
+    in_quakefit,
+    initial_tangents,
+    written,
+)
 
 NAMES = [law.name for law in LAWS]
 each_law = pytest.mark.parametrize("name", NAMES)
@@ -45,6 +54,14 @@ def test_stress_energy_and_tangent_are_those_of_opensees(name, expected):
     assert np.mean([one.within for one in found]) >= 0.99
     # The IMK materials of OpenSees give a step's secant for their tangent.
     assert np.mean([one.tangents for one in found]) >= (0.8 if name.startswith("IMK") else 0.95)
+
+
+@needs_opensees
+def test_the_initial_tangents_are_those_of_opensees():
+    every = [case(name, seed, "cycles", 40)[0] for name in NAMES for seed in range(4)]
+    expected = in_child(initial_tangents, every)[0]
+    ours = [built(commands).initial_tangent for commands in every]
+    assert ours == pytest.approx(expected, rel=1e-6, abs=1e-6)
 
 
 @each_law

@@ -18,6 +18,7 @@ from quakefit.mechanics.materials.hinges.pinching4 import Pinching4
 from quakefit.mechanics.materials.material import Material, State
 from quakefit.mechanics.materials.steel.elastic_pp import ElasticPP
 from quakefit.mechanics.materials.steel.hardening import Hardening
+from quakefit.mechanics.materials.steel.multilinear import MultiLinear
 from quakefit.mechanics.materials.steel.steel01 import Steel01
 from quakefit.mechanics.materials.steel.steel02 import Steel02
 from quakefit.mechanics.materials.steel.steel4 import Steel4
@@ -34,6 +35,7 @@ LAWS: tuple[type[Material], ...] = (
     ElasticMultiLinear,
     ElasticPP,
     Hardening,
+    MultiLinear,
     Steel01,
     Steel02,
     Steel4,
@@ -82,6 +84,7 @@ __all__ = [
     "InitStrainMaterial",
     "Material",
     "MinMax",
+    "MultiLinear",
     "Parallel",
     "Pinching4",
     "SelfCentering",

@@ -207,3 +207,18 @@ class Material:
             value, most = getattr(self, name), "under 1" if below_one else "at most 1"
             within = 0 <= value < 1 or (value == 1 and not below_one)
             self._require(within, f"{name} must be at least 0 and {most}, not {value:g}")
+
+
+class Yielding(Material):
+    """A law that is elastic up to its strength. Each puts these two among its own fields."""
+
+    modulus: float
+    strength: float
+
+    @property
+    def initial_tangent(self) -> float:
+        return self.modulus
+
+    @property
+    def yield_strain(self) -> float:
+        return self.strength / self.modulus

@@ -3,12 +3,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from quakefit.mechanics.materials.material import Material, State, TagOf, Trial, Words
+from quakefit.mechanics.materials.material import Material, State, TagOf, Trial, Words, Yielding
 from quakefit.mechanics.unsupported import Unsupported
 
 
 @dataclass(frozen=True)
-class SelfCentering(Material):
+class SelfCentering(Yielding):
     """The flag-shaped loop of a self-centering brace or joint.
 
     Parameters
@@ -47,14 +47,6 @@ class SelfCentering(Material):
         self._require_positive("modulus", "strength")
         self._require(self.activated_modulus <= self.modulus, "k2 must be at most k1")
         self._require_share("dissipation")
-
-    @property
-    def initial_tangent(self) -> float:
-        return self.modulus
-
-    @property
-    def yield_strain(self) -> float:
-        return self.strength / self.modulus
 
     def start(self) -> State:
         return State(elastic=0.0) if self.ideal else State(opening=0.0, opening_negative=0.0)

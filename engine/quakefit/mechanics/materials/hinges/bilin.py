@@ -164,9 +164,9 @@ class Bilin(Deteriorating):
         stress, tangent = lesser(elastic, state.stiffness, line, slope)
         if here > min(state.backbone.cap, side.ultimate) or worn:
             stress, tangent = self._near_failure(state, side, here, elastic, stress, tangent)
-        state.armed = 1.0 if tangent == slope else state.armed
+        armed, state.armed = state.armed > 0, 1.0 if tangent == slope else state.armed
         state.work += 0.5 * (last + stress) * move
-        if last < 0 < stress and state.armed > 0 and state.settled == 0:
+        if last < 0 < stress and armed and state.settled == 0:
             yielded = state.behind.peak * self.initial_tangent > state.backbone_behind.strength
             if yielded:
                 self._deteriorate(state, side, here)
@@ -283,8 +283,9 @@ class Bilin(Deteriorating):
         line, slope = bound(backbone, here)
         rising = (here - ahead.touch) * backbone.hardening
         falling = backbone.cap_stress + (here - backbone.cap) * backbone.softening
-        if state.slack > 0 and here <= ahead.peak and rising < falling:
-            return lesser(elastic, state.stiffness, rising, backbone.hardening)
+        if state.slack > 0 and here <= ahead.peak and (rising < falling or here <= backbone.cap):
+            line, slope = lesser(rising, backbone.hardening, falling, backbone.softening)
+            return lesser(elastic, state.stiffness, line, slope)
         if here <= backbone.cap:
             return stress, tangent
         floor = self._floor(state, side)
@@ -297,7 +298,8 @@ class Bilin(Deteriorating):
                 state.ahead = amended(ahead, peak=here, plateau=_ON_BACKBONE)
             return (line, slope) if line >= floor else (floor + 1e-7 * here, self._flat)
         if ahead.plateau == _FROM_INSIDE:
-            return lesser(elastic, state.stiffness, floor, self._flat)
+            level = max(bound(backbone, ahead.turn)[0], floor)
+            return lesser(elastic, state.stiffness, level, self._flat)
         # OpenSees takes any step that crosses zero onto the softening line for a failure.
         state.failed = 1.0 if line < elastic and line * state.stress < 0 else state.failed
         if line < floor and backbone.cap * self.initial_tangent > backbone.strength:

@@ -24,6 +24,7 @@ from quakefit.mechanics.materials.backbone import (
 from quakefit.mechanics.materials.material import Material, State, TagOf, Trial, Words
 from quakefit.mechanics.unsupported import Unsupported
 
+_ROUNDING = 1e-15  # as a share of the energy capacity
 _BY_CYCLES = {
     word: kind == "cycle"
     for kind in ("cycle", "energy")
@@ -126,11 +127,11 @@ class Pinching4(Material):
             raise Unsupported(f"Pinching4 with the damage type {words[-1]}")
         if len(numbers) == 27:
             numbers = [*numbers[:8], *(-x for x in numbers[:8]), *numbers[8:11], *numbers[8:]]
-        backbones = tuple(numbers[:8]), tuple(numbers[8:16])
-        pinches = Pinch(*numbers[16:19]), Pinch(*numbers[19:22])
-        stiffness, reloading, strength = (Damage(*numbers[at : at + 5]) for at in (22, 27, 32))
-        damage = stiffness, reloading, strength, numbers[37], _BY_CYCLES[words[-1]]
-        return cls(*backbones, *pinches, *damage)
+        groups: list[Any] = [tuple(numbers[:8]), tuple(numbers[8:16])]
+        groups += [Pinch(*numbers[at : at + 3]) for at in (16, 19)]
+        groups += [Damage(*numbers[at : at + 5]) for at in (22, 27, 32)]
+        groups += [numbers[37], _BY_CYCLES[words[-1]]]
+        return cls(*groups)
 
     def opensees(self, tag_of: TagOf) -> tuple[Any, ...]:
         numbers = [float(number) for group in astuple(self)[:7] for number in group]
@@ -224,6 +225,8 @@ class Pinching4(Material):
             return self.initial_tangent * strain, self.initial_tangent
         if state.direction == 0:
             state.direction, state.stress = 1.0, self.initial_tangent * start
+            if self._damaged:
+                state.work = 0.5 * state.stress * start
             if strain < 0:
                 self._mirror(state)
         turned = step * state.direction < 0
@@ -289,7 +292,10 @@ class Pinching4(Material):
         if damage.deformation:
             index += damage.deformation * _power(deformation, damage.deformation_exponent)
         if damage.energy:
-            index += damage.energy * _power(use, damage.energy_exponent) if use > 0 else 0.0
+            # With an exponent of 0, rounding decides in OpenSees whether elastic cycles do damage,
+            # and soon says yes.
+            counts = use > (_ROUNDING if damage.energy_exponent else -_ROUNDING)
+            index += damage.energy * _power(use, damage.energy_exponent) if counts else 0.0
         return min(index, damage.limit) if work < self._capacity else damage.limit
 
     def _reverse(self, state: State, start: float, move: float) -> None:
@@ -331,7 +337,7 @@ class Pinching4(Material):
             unloaded = slipped = middle
         elif unloaded.strain < turn.strain:
             unloaded = _halfway(turn, slipped)
-        elif slip > max(ahead, behind):
+        elif slip > max(ahead, behind) * (1 + 1e-9):  # before yield they are equal
             unloaded = slipped = middle
         elif slipped.strain < unloaded.strain or slip < 0:
             if unloaded.strain > 0:

@@ -3,12 +3,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from quakefit.mechanics.materials.material import Material, State, Trial, Words
+from quakefit.mechanics.materials.material import Material, State, Trial, Words, Yielding
 from quakefit.mechanics.unsupported import Unsupported
 
 
 @dataclass(frozen=True)
-class Hardening(Material):
+class Hardening(Yielding):
     """Plasticity with linear isotropic and kinematic hardening.
 
     Parameters
@@ -38,14 +38,6 @@ class Hardening(Material):
         self._require_positive("modulus", "strength")
         self._require(self.isotropic >= 0, "isotropic must not be negative")
         self._require(self.kinematic > -self.modulus, "kinematic must be above -modulus")
-
-    @property
-    def initial_tangent(self) -> float:
-        return self.modulus
-
-    @property
-    def yield_strain(self) -> float:
-        return self.strength / self.modulus
 
     def start(self) -> State:
         return State(plastic=0.0, radius=self.strength) if self.isotropic else State(plastic=0.0)

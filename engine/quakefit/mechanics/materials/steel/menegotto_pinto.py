@@ -22,8 +22,14 @@ def saturated(travel: float, span: float, sharpness: float) -> tuple[float, floa
     """
     size, span = abs(travel), abs(span)
     ratio = min(size, span) / max(size, span, 1e-30)
-    power = ratio**sharpness
-    share = (1 + power) ** (-1 / sharpness) * (ratio if size > span else 1.0)
+    # Away from the bend one power, or both, can be spared for an error under 1e-9.
+    power, share = 0.0, 1.0
+    if ratio > min(0.028 * (sharpness - 6), 0.4):
+        power, root = ratio**sharpness, 1 / sharpness
+        share = 1 - power * root * (1 - power * 0.5 * (1 + root))
+        if power > 1e-3:
+            share = (1 + power) ** -root
+    share *= ratio if size > span else 1.0
     return travel * share, share * (power if size > span else 1.0) / (1 + power)
 
 

@@ -1,11 +1,11 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from quakefit.mechanics.materials.material import Material, State, Trial
+from quakefit.mechanics.materials.material import State, Trial, Yielding
 
 
 @dataclass(frozen=True)
-class Steel01(Material):
+class Steel01(Yielding):
     """Bilinear, with kinematic hardening and optional isotropic hardening.
 
     It is a linear spring beside an elastic-perfectly-plastic one.
@@ -38,14 +38,6 @@ class Steel01(Material):
         self._require_positive("strength", "modulus", "a2", "a4")
         self._require(self.hardening <= 1, "hardening must be at most 1")
         self._require(min(self.a1, self.a3) >= 0, "a1 and a3 must not be negative")
-
-    @property
-    def initial_tangent(self) -> float:
-        return self.modulus
-
-    @property
-    def yield_strain(self) -> float:
-        return self.strength / self.modulus
 
     def start(self) -> State:
         if not (self.a1 or self.a3):

@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from quakefit.mechanics.materials.material import Material, State, Trial
+from quakefit.mechanics.materials.material import State, Trial, Yielding
 from quakefit.mechanics.materials.steel.menegotto_pinto import Branch, on_branch, rounded
 
 
 @dataclass(frozen=True)
-class Steel02(Material):
+class Steel02(Yielding):
     """Giuffré-Menegotto-Pinto steel, with the isotropic hardening of Filippou and others (1983).
 
     Parameters
@@ -43,14 +43,6 @@ class Steel02(Material):
         )
         self._require_share("sharpness_loss")
         self._require(self.hardening < 1, "hardening must be under 1")
-
-    @property
-    def initial_tangent(self) -> float:
-        return self.modulus
-
-    @property
-    def yield_strain(self) -> float:
-        return self.strength / self.modulus
 
     def start(self) -> State:
         limit = self.yield_strain

@@ -11,7 +11,15 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 from quakefit.mechanics.materials.backbone import facing
-from quakefit.mechanics.materials.material import Material, State, TagOf, Trial, Words, amended
+from quakefit.mechanics.materials.material import (
+    Material,
+    State,
+    TagOf,
+    Trial,
+    Words,
+    Yielding,
+    amended,
+)
 from quakefit.mechanics.materials.steel.menegotto_pinto import rounded, saturated
 from quakefit.mechanics.unsupported import Unsupported
 
@@ -64,7 +72,7 @@ _NONE = _Branch(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
-class Steel4(Material):
+class Steel4(Yielding):
     """Steel with kinematic and isotropic hardening, an ultimate strength and a memory of loops.
 
     Parameters
@@ -141,14 +149,6 @@ class Steel4(Material):
                 min(*sharpness, *sizes) > 0, "each R, r_2, rho_i and f_u must be positive"
             )
             self._require(isotropic.first >= 0, "b_i must not be negative")
-
-    @property
-    def initial_tangent(self) -> float:
-        return self.modulus
-
-    @property
-    def yield_strain(self) -> float:
-        return self.strength / self.modulus
 
     @cached_property
     def _sides(self) -> tuple[_Side, ...]:

@@ -3,7 +3,7 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from quakefit.mechanics.materials.backbone import facing
-from quakefit.mechanics.materials.material import Material, State, Trial
+from quakefit.mechanics.materials.material import State, Trial, Yielding
 from quakefit.mechanics.materials.steel.menegotto_pinto import Branch, on_branch, rounded
 
 
@@ -15,7 +15,7 @@ class _Side(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SteelMPF(Material):
+class SteelMPF(Yielding):
     """Menegotto-Pinto steel with unequal sides, which never overshoots after a partial unloading.
 
     Parameters
@@ -52,14 +52,6 @@ class SteelMPF(Material):
         self._require_positive("sharpness", "sharpness_excursion")
         self._require_share("sharpness_loss")
         self._require(max(self.hardening, self.hardening_negative) < 1, "hardening must be under 1")
-
-    @property
-    def initial_tangent(self) -> float:
-        return self.modulus
-
-    @property
-    def yield_strain(self) -> float:
-        return self.strength / self.modulus
 
     @cached_property
     def _sides(self) -> tuple[_Side, _Side]:

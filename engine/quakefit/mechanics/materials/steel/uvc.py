@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from quakefit.mechanics.materials.material import Material, State, TagOf, Trial, Words
+from quakefit.mechanics.materials.material import Material, State, TagOf, Trial, Words, Yielding
 
 # The modulus outweighs the curvature of the hardening, so Newton's method needs no more than this
 # after its first, linear step.
@@ -12,7 +12,7 @@ _CORRECTIONS = 2
 
 
 @dataclass(frozen=True)
-class UVCuniaxial(Material):
+class UVCuniaxial(Yielding):
     """The updated Voce-Chaboche steel of Hartloper, de Castro e Sousa and Lignos (2021).
 
     The yield stress and each backstress approach their limits exponentially with plastic strain.
@@ -62,14 +62,6 @@ class UVCuniaxial(Material):
         self._require(
             steepest < self.modulus, "the yield stress must fall more slowly than modulus"
         )
-
-    @property
-    def initial_tangent(self) -> float:
-        return self.modulus
-
-    @property
-    def yield_strain(self) -> float:
-        return self.strength / self.modulus
 
     @cached_property
     def _isotropic(self) -> tuple[tuple[float, float], ...]:
