@@ -25,26 +25,33 @@ class Segment(NamedTuple):
     """A straight branch, which holds from `strain` on."""
 
     strain: float
-    stress: float
+    intercept: float
     slope: float
 
 
 Polyline = tuple[Segment, ...]
 
 
+def ray(start: Point, slope: float) -> Segment:
+    return Segment(start.strain, start.stress - start.strain * slope, slope)
+
+
+def leg(start: Point, end: Point) -> Segment:
+    return ray(start, secant(start, end))
+
+
 def polyline(points: Sequence[tuple[float, float]], beyond: float | None = None) -> Polyline:
     """The curve through (strain, stress) points. It goes on at the slope `beyond`, or its last."""
-    segments = [Segment(x, y, (y1 - y) / (x1 - x)) for (x, y), (x1, y1) in pairwise(points)]
-    segments.append(Segment(*points[-1], segments[-1].slope if beyond is None else beyond))
-    return tuple(segments)
+    legs = [leg(Point(*start), Point(*end)) for start, end in pairwise(points)]
+    return *legs, ray(Point(*points[-1]), legs[-1].slope if beyond is None else beyond)
 
 
 def along(curve: Polyline, strain: float) -> tuple[float, float]:
     """The stress and tangent on a curve."""
-    branch = curve[0]
+    line = curve[0][1:]
     for segment in curve[1:]:
-        branch = segment if strain > segment.strain else branch
-    return branch.stress + (strain - branch.strain) * branch.slope, branch.slope
+        line = segment[1:] if strain > segment.strain else line
+    return line[0] + strain * line[1], line[1]
 
 
 def facing(direction: float, positive: T, negative: T) -> T:

@@ -96,8 +96,9 @@ class Hysteretic(Material):
             spent = math.inf
             if points[-1][1] == 0:
                 # OpenSees honours this point only if rounding leaves no stress there.
-                end = last.strain - last.stress / last.slope
-                if end > points[-1][0] or along(curve, end)[0] <= 0:
+                corner, stress = points[-2]
+                end = corner - stress / last.slope
+                if end > points[-1][0] or stress + last.slope * (end - corner) <= 0:
                     spent = end
             if last.slope <= 0:
                 curve = polyline(points, FLAT * first.slope)
@@ -119,12 +120,12 @@ class Hysteretic(Material):
 
     def start(self) -> State:
         # `origin` is where the stress last passed zero on the way to that side's `peak`.
-        state = State(direction=1.0, stress=0.0, slope=0.0)
+        state = State(direction=1.0, stress=0.0)
         state.peak = state.peak_behind = state.origin = state.origin_behind = 0.0
         if self.unloading:
             state.stiffness, state.stiffness_behind = (side.stiffness for side in self._sides)
         if self._pinched:
-            state.knee = state.knee_stress = state.last_slope = 0.0
+            state.knee = state.knee_stress = state.first_slope = state.last_slope = 0.0
         if self._exhaustible:
             state.release = 0.0
         if self.energy_damage:
@@ -135,14 +136,14 @@ class Hysteretic(Material):
         if step * state.direction < 0:
             self._reverse(state, strain, step)
         here, move, last = strain * state.direction, abs(step), state.stress
-        if here >= state.peak:
-            side = facing(state.direction, self._sides[0], self._sides[1])
-            stress, tangent = along(side.backbone, here)
-            state.peak = here
-            if self.unloading:
-                state.stiffness = 0.0  # out of date: the next reversal takes the power
-        else:
-            stress, tangent = self._inside(state, here, move)
+        outside, state.peak = here >= state.peak, max(here, state.peak)
+        side = facing(state.direction, self._sides[0], self._sides[1])
+        stress, tangent = along(side.backbone, state.peak)
+        if self.unloading:
+            # Out of date on the backbone: the next reversal takes the power.
+            state.stiffness = 0.0 if outside else state.stiffness
+        if not outside:
+            stress, tangent = self._inside(state, here, move, stress)
         if self.energy_damage:
             state.work += 0.5 * (last + stress) * move
         state.stress = stress
@@ -155,11 +156,12 @@ class Hysteretic(Material):
         up, down = self._sides[0].stiffness, self._sides[1].stiffness
         return facing(state.direction, (up, down), (down, up))
 
-    def _inside(self, state: State, here: float, move: float) -> tuple[float, float]:
+    def _inside(self, state: State, here: float, move: float, target: float) -> tuple[float, float]:
         """Unload to zero stress, and then reload elastically as far as the path to the peak."""
         ahead, behind = self._stiffnesses(state)
         release = state.release if self._exhaustible else state.origin
-        path, slope = (here - release) * state.slope, state.slope
+        slope = state.first_slope if self._pinched else target / self._run(release, state.peak)
+        path = (here - release) * slope
         if self._pinched and here >= state.knee:
             slope = state.last_slope
             path = state.knee_stress + (here - state.knee) * slope
@@ -191,7 +193,10 @@ class Hysteretic(Material):
                 if self.ductility_damage or self.energy_damage:
                     self._damage(state, ahead, behind, recovery)
             state.peak = max(state.peak, ahead.yield_strain)
-            self._aim(state, ahead, behind)
+            if self._exhaustible:
+                state.release = max(state.origin, -behind.spent)
+            if self._pinched:
+                self._pinch(state, ahead)
 
     def _damage(self, state: State, ahead: _Side, behind: _Side, recovery: float) -> None:
         if state.peak_behind > behind.yield_strain:
@@ -203,18 +208,16 @@ class Hysteretic(Material):
             if self.unloading:
                 state.stiffness = self._degraded(ahead, state.peak)
 
-    def _aim(self, state: State, ahead: _Side, behind: _Side) -> None:
-        """Lay the reloading path: from zero stress, through the knee if pinched, to the peak."""
-        target, release = along(ahead.backbone, state.peak)[0], state.origin
-        if self._exhaustible:
-            state.release = release = max(release, -behind.spent)
-        shortest = FLAT * self.yield_strain
-        if self._pinched:
-            state.knee_stress = self.pinch_stress * target
-            rise = target - state.knee_stress
-            unloaded = state.peak - rise / self._stiffnesses(state)[0]
-            state.knee = release + (unloaded - release) * self.pinch_strain
-            state.slope = state.knee_stress / max(state.knee - release, shortest)
-            state.last_slope = rise / max(state.peak - state.knee, shortest)
-        else:
-            state.slope = target / max(state.peak - release, shortest)
+    def _run(self, start: float, end: float) -> float:
+        return max(end - start, FLAT * self.yield_strain)
+
+    def _pinch(self, state: State, ahead: _Side) -> None:
+        """Lay the reloading path: from zero stress, through the knee, to the peak."""
+        target = along(ahead.backbone, state.peak)[0]
+        release = state.release if self._exhaustible else state.origin
+        state.knee_stress = self.pinch_stress * target
+        rise = target - state.knee_stress
+        unloaded = state.peak - rise / self._stiffnesses(state)[0]
+        state.knee = release + (unloaded - release) * self.pinch_strain
+        state.first_slope = state.knee_stress / self._run(release, state.knee)
+        state.last_slope = rise / self._run(state.knee, state.peak)

@@ -18,6 +18,7 @@ from quakefit.mechanics.materials.backbone import (
     Segment,
     along,
     facing,
+    leg,
     polyline,
     secant,
 )
@@ -75,10 +76,6 @@ class _Side(NamedTuple):
 
 def _halfway(start: Point, end: Point) -> Point:
     return Point(0.5 * (start.strain + end.strain), 0.5 * (start.stress + end.stress))
-
-
-def _leg(start: Point, end: Point) -> Segment:
-    return Segment(start.strain, start.stress, secant(start, end))
 
 
 def _power(base: float, exponent: float) -> float:
@@ -192,9 +189,7 @@ class Pinching4(Material):
             # OpenSees takes a branch that is exactly level from the line of the next one.
             for index in (3, 2, 1):
                 if curve[index].slope == 0:
-                    corner, stress, slope = curve[index + 1]
-                    strain = curve[index].strain
-                    curve[index] = Segment(strain, stress + (strain - corner) * slope, slope)
+                    curve[index] = curve[index + 1]._replace(strain=curve[index].strain)
             sides.append(_Side(tuple(curve), modulus, points[3], last.stress, pinch))
         return tuple(sides)
 
@@ -313,7 +308,7 @@ class Pinching4(Material):
         unloaded = slipped = _halfway(turn, target)
         if start < 0:
             unloaded, slipped = self._knees(state, side, turn, target)
-        state.path = _leg(turn, unloaded), _leg(unloaded, slipped), _leg(slipped, target)
+        state.path = leg(turn, unloaded), leg(unloaded, slipped), leg(slipped, target)
 
     def _knees(self, state: State, side: _Side, turn: Point, target: Point) -> tuple[Point, Point]:
         """Where unloading ends and reloading starts. Knees that would bend the wrong way give."""
