@@ -36,6 +36,7 @@ def parts(out: Path, data: Path) -> dict[str, list[list[object]]]:
         ],
         "campaigns": [["campaigns.py", out / "campaigns"]],
         "solvers": [["solvers.py"], ["physics.py"], ["shear.py"]],
+        "materials": [["materials.py"]],
         "fragility": [["fragility.py"]],
         "records": [["spectra.py"], ["records.py"]],
         "trees": [["trees.py"], ["clus_accuracy.py", data / "clus", "--seeds", "200"]],

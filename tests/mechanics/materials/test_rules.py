@@ -124,4 +124,4 @@ def test_a_bad_parameter_is_named():
 def test_the_manual_lists_every_material_as_it_describes_itself():
     page = (Path(__file__).parents[3] / "docs" / "materials.md").read_text("utf-8")
     rows = [f"| `{law.name}` | {law.__doc__.splitlines()[0]} | {law.limits} |" for law in m.LAWS]
-    assert re.findall(r"(?m)^\| `\w+` \| [A-Z`].*$", page) == rows
+    assert re.findall(r"(?m)^\| `.*$", page.partition("\n## ")[0]) == rows
