@@ -9,7 +9,7 @@ _ITERATIONS = 6
 
 @dataclass(frozen=True)
 class BoucWen(Material):
-    """Smooth hysteresis, with the degradation of Baber and Noori (1985).
+    """Smooth hysteresis, with strength and stiffness that degrade with energy.
 
     The stress is k · (alpha · strain + (1 - alpha) · z). A backward Euler step solves
 

@@ -20,8 +20,8 @@ class SelfCentering(Yielding):
     dissipation
         beta: the flag's height, as a share of `strength`.
     ideal
-        OpenSees forgets nothing in a step that lands on the flag's pole, so the next flag on that
-        side opens up to one step early. The ideal flag has no such error, and is a little faster.
+        OpenSees misses the last step of recentring, so its next flag on that side opens up to one
+        step early. The ideal flag does not, and is a little faster.
     """
 
     name: ClassVar[str] = "SelfCentering"

@@ -7,7 +7,7 @@ from quakefit.mechanics.materials.steel.menegotto_pinto import Branch, on_branch
 
 @dataclass(frozen=True)
 class Steel02(Yielding):
-    """Giuffré-Menegotto-Pinto steel, with the isotropic hardening of Filippou and others (1983).
+    """Giuffré-Menegotto-Pinto steel, with optional isotropic hardening.
 
     Parameters
     ----------

@@ -13,7 +13,7 @@ _CORRECTIONS = 2
 
 @dataclass(frozen=True)
 class UVCuniaxial(Yielding):
-    """The updated Voce-Chaboche steel of Hartloper, de Castro e Sousa and Lignos (2021).
+    """Updated Voce-Chaboche steel, with nonlinear isotropic and kinematic hardening.
 
     The yield stress and each backstress approach their limits exponentially with plastic strain.
 
