@@ -29,9 +29,8 @@ from quakefit.mechanics.native.system import Recording, Tables
 _TICKS = 64  # in a step: the shortest that it is halved to
 _STRUGGLING, _ITERATIONS, _LAST_ITERATIONS = 4, 20, 100
 _SEARCHES, _OVERSHOOT = 3, 0.5
-# In the shortest step, once its iterations are spent, a law's jump may leave this many tolerances
-# unbalanced. The next step takes them up.
-_LAST_RESORT = 100.0
+_CYCLING = 8  # iterations
+_LAST_RESORT = 1e4  # times the negligible work, once the shortest step has spent its iterations
 
 LANE = np.dtype(
     [
@@ -97,9 +96,15 @@ def _take_case(tables: Tables, cases: Cases, run: Run, flat: np.ndarray, i: int,
 
 
 @kernel(inline=True, allocates=False)
-def _has_converged(lane: np.ndarray, flat: np.ndarray, i: int) -> bool:
-    spent = lane["size"] == 1 and lane["iteration"] >= _LAST_ITERATIONS
-    return lane["iteration"] > 0 and flat[at.UNBALANCE + i] <= (_LAST_RESORT**2 if spent else 1.0)
+def _has_converged(tables: Tables, lane: np.ndarray, flat: np.ndarray, i: int) -> bool:
+    """Some laws' forces jump, so that no displacement is in balance and the iterations cycle about
+    the jump. The step ends there if next to no work is at stake, and the next takes up the rest."""
+    if lane["iteration"] < _CYCLING:
+        return lane["iteration"] > 0 and flat[at.UNBALANCE + i] <= 1
+    work, slope = abs(flat[at.FIRST_SLOPE + i]), flat[at.SLOPE + i]
+    if lane["size"] == 1 and lane["iteration"] >= _LAST_ITERATIONS:
+        return work + abs(slope) < _LAST_RESORT * tables.negligible_work
+    return flat[at.UNBALANCE + i] <= 1 or (slope < 0 and work - slope < tables.negligible_work)
 
 
 @kernel(inline=True, allocates=False)
@@ -207,7 +212,7 @@ def integrate(
         commits = 0
         for i in range(LANES):
             lane = run.lanes[i]
-            converged = lane["case"] >= 0 and _has_converged(lane, flat, i)
+            converged = lane["case"] >= 0 and _has_converged(tables, lane, flat, i)
             lane["tick"] += lane["size"] if converged else 0
             flat[at.COMMIT + i] = 1.0 if converged else 0.0
             flat[at.RECORDING + i] = 1.0 if converged and lane["tick"] % _TICKS == 0 else 0.0

@@ -11,6 +11,7 @@ from quakefit.mechanics.native.newton import correct, evaluate, record
 from quakefit.mechanics.native.system import Recording, Tables
 
 _HALVINGS = 8
+_CYCLING = 12  # iterations, after which a step may end at a law's jump, as in `newmark`
 _TIGHT = 1e-4  # of the usual tolerance
 # What each attempt at a step adds to the tangent, in masses for a frequency of 1 rad/s, and its
 # iterations. That holds a floor which floats in a gap, and is no part of the equilibrium.
@@ -54,7 +55,7 @@ def _balance(
             tables.factors.stale[column] = True
     if not pushed:
         _fill(flat, at.GRAVITY, target)
-    last = np.inf
+    last, work_left = np.inf, np.inf
     for iteration in range(_ITERATIONS[attempt]):
         # After a commit, the unbalance and the tangent are still those that it converged with.
         _fill(flat, at.RESTARTING, 1.0 if iteration == 0 and not flat[at.COMMIT] else 0.0)
@@ -71,7 +72,8 @@ def _balance(
         if not norm < np.inf:
             break
         stalled = norm > last / 4 and iteration > 3
-        if iteration > 0 and norm <= (1.0 if stalled else _TIGHT**2):
+        cycling = stalled and iteration > _CYCLING and work_left < tables.negligible_work
+        if cycling or (iteration > 0 and norm <= (1.0 if stalled else _TIGHT**2)):
             for equation in range(len(firsts)):
                 _fill(flat, firsts[equation] + at.LAST_DISPLACEMENT, flat[firsts[equation]])
                 if pushed:
@@ -83,12 +85,21 @@ def _balance(
         for equation in range(len(path.pattern)):
             flat[tables.unknown + equation * LANES + 1] = path.pattern[equation]
         correct(tables, work)
-        reach = 0.0
+        reach, along, on_pattern = 0.0, 0.0, 0.0
         for equation in range(len(path.pattern)):
-            gap -= path.roof[equation] * flat[tables.unknown + equation * LANES]
-            reach += path.roof[equation] * flat[tables.unknown + equation * LANES + 1]
-        change = gap / reach if pushed else 0.0
-        load += share * change
+            place = tables.unknown + equation * LANES
+            along += path.roof[equation] * flat[place]
+            reach += path.roof[equation] * flat[place + 1]
+            on_pattern += path.pattern[equation] * flat[place]
+        change = (gap - along) / reach if pushed else 0.0
+        work_left = flat[at.FIRST_SLOPE]
+        if pushed:
+            work_left += change * (2 * on_pattern + change * flat[at.FIRST_SLOPE + 1])
+        # With the roof in place, negative work means an unstable balance ahead, as when a hinge
+        # snaps through. The stable one lies the other way.
+        if work_left < 0 and iteration > 1 and attempt and abs(gap) < 1e-9 * abs(target):
+            share = -1.0
+        work_left, load = abs(work_left), load + share * change
         for equation in range(len(firsts)):
             place = tables.unknown + equation * LANES
             moved = share * (flat[place] + change * flat[place + 1])

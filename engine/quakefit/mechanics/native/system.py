@@ -47,6 +47,7 @@ DISPLACEMENT, VELOCITY, DAMPING_FORCE, DIRECTION, LAST_DISPLACEMENT, LAST_VELOCI
     0, 7 * LANES, LANES
 )
 _ROUNDING = 2e-15
+_NEGLIGIBLE_WORK = 1e-8  # of the weight times the height
 _MASSLESS = 1e-6  # of the whole mass
 
 
@@ -56,6 +57,7 @@ class Tables(NamedTuple):
     forces: Products  # its targets are the equations' first rows
     factors: Factors
     weights: np.ndarray  # [equation]: one over its tolerance
+    negligible_work: float
     unknown: int  # the place of the first equation's unbalance, and then its correction
     masses: np.ndarray  # [equation with mass, (its first row, its acceleration, its unknown)]
     inertia: Products  # from the changes of the accelerations, by those equations
@@ -84,6 +86,7 @@ class System:
         space, self._ports = self.workspace, [p for p in assembly.resistances if p.port]
         space.reserve(_END // LANES - space.rows)
         self._add_calls()
+        model = assembly.model
         elastic = ((part, part.stiffness) for part in assembly.resistances if not part.port)
         self._stiffness = assembly.matrix(elastic)
         matrices = self._bordered([self._stiffness, assembly.damping, assembly.mass], modal)
@@ -119,6 +122,7 @@ class System:
             self._forces(*matrices[:2]),
             factored,
             self._weights(),
+            _NEGLIGIBLE_WORK * model.weight * model.floor_heights[-1] / np.prod(model.units),
             unknown * LANES,
             places(np.column_stack(masses)),
             self._inertia(),
