@@ -2,7 +2,7 @@
 
 python benchmarks/wall_model.py DATA [--seed 0]
 
-DATA is a folder with the histories in curves/, and with specimens.csv and backbones.csv.
+DATA is a folder with the histories in curves/, and with specimens.csv, backbones.csv and peaks.csv.
 """
 
 import argparse
@@ -82,6 +82,21 @@ def against_backbones(data: Path) -> pd.DataFrame:
     return groups.median().assign(finished=groups.finished.sum(), walls=groups.size())
 
 
+def against_peaks(data: Path, each: int = 12) -> pd.DataFrame:
+    """A sample of each shape, squat and slender."""
+    walls = pd.read_csv(data / "peaks.csv")
+    walls["span"] = np.where(walls.shear_span_ratio < 1.5, "squat", "slender")
+    walls = walls.groupby(["section_shape", "span"]).sample(each, random_state=1)
+    histories = [
+        cycle_wall(wall_from_columns(r["id"], r), Protocol()) for r in walls.to_dict("records")
+    ]
+    bias = 100 * (
+        np.array([abs(h.force).max() for h in histories]) / 1e3 / walls.measured_peak_kN - 1
+    )
+    table = pd.DataFrame({"peak bias %": bias, "peak error %": bias.abs()})
+    return table.groupby([walls.section_shape, walls.span]).median()
+
+
 def database(seed: int) -> None:
     walls = load_study(template_path("walls"), seed).walls[:182]
     start = sum(os.times()[:4])
@@ -101,6 +116,7 @@ def main() -> None:
     print(against_histories(arguments.data).round(1).to_string(), end="\n\n")
     print("Medians over other tested walls")
     print(against_backbones(arguments.data).round(1).to_string(), end="\n\n")
+    print(against_peaks(arguments.data).round(1).to_string(), end="\n\n")
     database(arguments.seed)
 
 

@@ -28,6 +28,7 @@ _HOMES = {
     "modes": "api.analyses",
     "open_results": "store.dataset",
     "paired": "motions.recordings",
+    "predict_curves": "walls.capacity.model",
     "pushover": "api.analyses",
     "read_hazard": "risk.hazard_files",
     "read_records": "motions.reading",

@@ -9,9 +9,11 @@ from distributed import get_task_stream
 
 import quakefit as qf
 from quakefit.campaigns.config.templates import template_path
-from quakefit.campaigns.stages.experiments import with_wrong_values
+from quakefit.campaigns.stages.experiments import on_one_protocol, with_wrong_values
 from quakefit.campaigns.studies.loading import load_study
-from quakefit.walls.simulation import cycle_wall
+from quakefit.walls.database import base_walls
+from quakefit.walls.simulation import Protocol, cycle_wall
+from quakefit.walls.specimens import read_specimens
 
 BASES = """
 id;lw_in;tw_in;hw_in;fc_ksi;axial_load_kip;be_bar_count;be_bar_dia_mm;be_fy_ksi;rho_web_v_pct
@@ -41,6 +43,7 @@ trees = 10
 refits = 10
 """
 EXPERIMENTS = """[experiments]
+protocol = true
 trees = true
 scalings = true
 extension = "far"
@@ -101,10 +104,16 @@ def test_walls_are_stored_exported_fitted_and_experimented_on(run, quakefit, tmp
     assert run(WALLS + PAPER + EXPERIMENTS) == (summary, [])
 
 
-def test_a_job_grows_and_changes_its_method_without_repeating_a_test(run, tmp_path):
+def test_a_job_grows_and_changes_its_method_without_repeating_a_test(run, quakefit, tmp_path):
     run(WALLS.replace("count = 8", "count = 5") + PAPER)
-    summary, stages = run(WALLS + "[curves]")
+    summary, stages = run(WALLS + PAPER.replace('method = "paper"', "compare = true"))
     assert stages.count("simulate") == 3
+    assert summary["curves"]["held_out"]["curve_error"] < summary["curves"]["paper"]["curve_error"]
+    assert quakefit("report", tmp_path / "out").exit_code == 0
+    figure = (tmp_path / "out" / "figures" / "predictions.svg").read_text()
+    assert "Simulated envelope" in figure and "s method" in figure and "the test" not in figure
+    summary, stages = run(WALLS + "[curves]")
+    assert "simulate" not in stages and not (tmp_path / "out" / "curves-paper.json").exists()
     assert (
         json.loads((tmp_path / "out" / "curves.json").read_text())["settings"]["method"]
         == "mechanics"
@@ -134,6 +143,16 @@ def test_a_bad_job_is_refused_before_any_test(run, tmp_path, old, new, said):
         run(WALLS.replace(old, new))
     assert said in str(caught.value)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_cut_test_is_the_test_that_stopped_there():
+    wall = base_walls()["WSH3"]
+    tests = [cycle_wall(wall, Protocol((0.002, 0.005, 0.01)[:count])) for count in (3, 2)]
+    envelopes = [qf.envelope(1e3 * test.disp, test.force) for test in tests]
+    cut, short = on_one_protocol(read_specimens({"hw_mm": [4560] * 2}), envelopes, np.zeros(2))
+    disp = np.linspace(0, short.negative.end, 20)
+    assert cut.negative.end == short.negative.end
+    np.testing.assert_allclose(cut.negative.at(disp), short.negative.at(disp), atol=4e3)
 
 
 def test_the_share_of_wrong_values():

@@ -53,8 +53,8 @@ def test_a_folder_and_decimal_commas_give_the_same_model(fit):
     fit()
     expected = Path("m.json").read_bytes()
     Path("tests").mkdir()
-    for own, history in CURVES.groupby("id"):
-        history.drop(columns="id").to_csv(f"tests/{own}.csv", index=False)
+    for wall, history in CURVES.groupby("id"):
+        history.drop(columns="id").to_csv(f"tests/{wall}.csv", index=False)
     for options in ({"source": "tests"}, {"sep": ";", "decimal": ","}):
         Path("m.json").unlink()
         fit(**options)

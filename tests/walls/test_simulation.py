@@ -76,8 +76,17 @@ def test_strength_agrees_with_a_stress_block(ratio):
 
 def test_a_squat_wall_fails_in_shear():
     curve = capacity(hw_mm=2000, be_bar_dia_mm=32, rho_web_h_pct=0.25)
-    assert curve.peak == approx((0.25 * 6 + 0.0025 * 500) * 0.4e6 + 0.2 * 1440e3, rel=0.01)
+    # By hand, Hirosawa's, Gulec and Whittaker's, and Eurocode 8's equations.
+    assert curve.peak == approx(1.15 * np.cbrt(1618e3 * 1981e3 * 1741e3), rel=0.03)
     assert curve.end < 0.015 * 2
+
+
+def test_a_squat_barbell_is_stronger_than_its_web_and_takes_either_form_of_its_load():
+    squat = {"hw_mm": 1500, "be_bar_count": 12, "be_bar_dia_mm": 28, "axial_load_kN": 2304}
+    barbell = capacity(**squat, be_b_mm=600)
+    assert barbell.peak > 1.1 * capacity(**squat).peak
+    del squat["axial_load_kN"]
+    assert capacity(**squat, be_b_mm=600, axial_load_ratio=0.1).peak == approx(barbell.peak)
 
 
 def test_axial_load_shortens_the_curve_and_hoops_lengthen_it():

@@ -23,7 +23,7 @@ def history_figure(disp: np.ndarray, force: np.ndarray, envelope: Envelope, titl
     axes.plot(*envelope.signed(), color=BLUE, label="Envelope")
     sides = [(s, c.key_points()) for s, c in zip((1, -1), envelope, strict=True) if c is not None]
     for first, name, marker in ((0, "Yield", "s"), (2, "Peak", "^"), (4, "Ultimate", "o")):
-        points = np.array([sign * np.array(own[first : first + 2]) for sign, own in sides])
+        points = np.array([sign * np.array(found[first : first + 2]) for sign, found in sides])
         axes.plot(*points.T, marker, color=ORANGE, label=name)
     axes.legend(frameon=False, loc="lower right")
     return figure
@@ -32,40 +32,53 @@ def history_figure(disp: np.ndarray, force: np.ndarray, envelope: Envelope, titl
 def measured_lines(predicted: Predicted, measured: Mapping[str, Envelope]) -> dict[str, list[Any]]:
     """Where a prediction is of magnitudes, both directions of its test are drawn as such."""
     columns: dict[str, list[Any]] = {"id": [], "line": [], "disp_mm": [], "force_kN": []}
-    for own, prediction in zip(predicted.specimens.ids, predicted.predictions, strict=True):
-        if test := measured.get(own):
+    for specimen, prediction in zip(predicted.specimens.ids, predicted.predictions, strict=True):
+        if test := measured.get(specimen):
             lines = [test.signed()] if prediction.signed()[0][0] < 0 else test.curves
             for number, (disp, force) in enumerate(lines):
-                columns["id"] += [own] * len(disp)
+                columns["id"] += [specimen] * len(disp)
                 columns["line"] += [number] * len(disp)
                 columns["disp_mm"] += disp.tolist()
                 columns["force_kN"] += force.tolist()
     return columns
 
 
-def prediction_figure(predicted: pd.DataFrame, measured: pd.DataFrame, level: float) -> Figure:
+def prediction_figure(
+    predicted: pd.DataFrame,
+    measured: pd.DataFrame,
+    level: float,
+    measured_label: str = "Envelope of the test",
+    paper: pd.DataFrame | None = None,
+) -> Figure:
     """A panel for each of the first `MOST_PANELS` specimens, from `Predicted.columns` and
-    `measured_lines`."""
+    `measured_lines`. `paper` adds the curves of the paper's method, as magnitudes."""
     ids = predicted["id"].unique()[:MOST_PANELS]
     columns = min(4, math.ceil(math.sqrt(len(ids))))
     rows = math.ceil(len(ids) / columns)
     figure = Figure(figsize=(max(3.6 * columns, 6), 2.9 * rows + 0.5), layout="constrained")
     legend: Any = {}
     for index, name in enumerate(ids):
-        own = predicted[predicted["id"] == name]
-        title = name + " (extrapolating)" * bool(own["extrapolating"].any())
+        curve = predicted[predicted["id"] == name]
+        title = f"{name} (extrapolating)" if curve["extrapolating"].any() else name
         axes = _curve_axes(figure.add_subplot(rows, columns, index + 1), title)
-        band = own["disp_mm"], own["lower_kN"], own["upper_kN"]
+        band = curve["disp_mm"], curve["lower_kN"], curve["upper_kN"]
         axes.fill_between(*band, color=BLUE, alpha=0.2, lw=0, label=f"{level:.0%} band")
-        axes.plot(own["disp_mm"], own["force_kN"], color=BLUE, label="Predicted")
+        axes.plot(curve["disp_mm"], curve["force_kN"], color=BLUE, label="Predicted")
         for _, line in measured[measured["id"] == name].groupby("line"):
-            axes.plot(
-                line["disp_mm"], line["force_kN"], "k--", lw=1.2, label="Envelope of the test"
-            )
+            axes.plot(line["disp_mm"], line["force_kN"], "k--", lw=1.2, label=measured_label)
+        if paper is not None:
+            rival = paper[(paper["id"] == name) & (paper["disp_mm"] >= 0)]
+            axes.plot(rival["disp_mm"], rival["force_kN"], color=ORANGE, label="The paper's method")
         legend |= {
             label: line for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
         }
-    figure.legend(legend.values(), legend, loc="outside upper center", ncols=3, frameon=False)
+    figure.legend(
+        legend.values(),
+        legend,
+        loc="outside upper center",
+        ncols=2 if paper is not None else 3,
+        frameon=False,
+    )
     return figure
 
 

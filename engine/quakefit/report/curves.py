@@ -7,7 +7,7 @@ import pandas as pd
 from quakefit.report.blocks import Block, Listing, Plot, Stored, Verbatim
 from quakefit.report.curve_figures import prediction_figure, radar_figure
 from quakefit.report.drawing import new_axes
-from quakefit.walls.capacity.prediction import score_lines, tested_text
+from quakefit.walls.capacity.prediction import campaign_scores
 
 PLACE = 10
 _MOST_IMPORTANCES = 12
@@ -15,14 +15,12 @@ _MOST_IMPORTANCES = 12
 
 def answer(stored: Stored) -> Iterator[Block]:
     curves = stored.summary["curves"]
-    yield tested_text(curves)
-    lines = score_lines(curves["held_out"], curves["level"])[1:]
-    scores = pd.DataFrame(
-        [line.strip().rsplit(maxsplit=1) for line in lines], columns=["", "value"]
-    )
-    yield Listing("Errors and coverage, on walls that were held out.", scores)
-    if curves["method"] == "paper":
-        yield "That method's band shows how refits differ, and is not calibrated."
+    text, (header, *rows) = campaign_scores(curves)
+    yield text
+    table = pd.DataFrame(rows, columns=header)
+    yield Listing("Errors and coverage, on simulated walls that were held out.", table)
+    if curves["method"] == "paper" or "paper" in curves:
+        yield "The band of the paper's method shows how refits differ, and is not calibrated."
 
 
 def sections(stored: Stored) -> dict[str, Iterable[Block]]:
@@ -37,11 +35,13 @@ def _predictions(stored: Stored) -> Iterator[Block]:
         pd.DataFrame(stored.figure_data[name]) for name in ("predicted", "measured", "distances")
     )
     walls = "test walls" if curves["test_walls"] else "training walls (the scores come from folds)"
-    caption = f"The two {walls} furthest from the training data, and the two nearest."
+    caption = f"The two simulated {walls} furthest from the training data, and the two nearest."
     data = pd.concat([predicted.assign(curve="predicted"), measured.assign(curve="simulated")])
-    yield Plot(
-        "predictions", caption, prediction_figure(predicted, measured, curves["level"]), data
-    )
+    paper = pd.DataFrame(stored.figure_data["paper"]) if "paper" in stored.figure_data else None
+    if paper is not None:
+        data = pd.concat([data, paper.assign(curve="paper")])
+    figure = prediction_figure(predicted, measured, curves["level"], "Simulated envelope", paper)
+    yield Plot("predictions", caption, figure, data)
     training, shown = (distances[distances["part"] == part] for part in ("training", "predicted"))
     figure = radar_figure(
         training["distance"].to_numpy(), list(shown["id"]), shown["distance"].to_numpy()
@@ -50,7 +50,10 @@ def _predictions(stored: Stored) -> Iterator[Block]:
     if curves["test_walls"]:
         table = stored.table("test_walls.csv")
         figure, axes = new_axes("Mahalanobis distance", "Curve error (%)")
-        axes.plot(table["distance"], 100 * table["curve_error"], "o")
+        for name, label in (("default_curve_error", "Default"), ("curve_error", "The paper's")):
+            if name in table:
+                axes.plot(table["distance"], 100 * table[name], "o", label=f"{label} method")
+        axes.legend()
         yield Plot("errors", "Each test wall's error against its distance.", figure, table)
 
 

@@ -19,4 +19,7 @@ def _experiments(stored: Stored) -> Iterator[Block]:
         shown = table[["experiment", "variant", "distance"]].assign(
             **{"Eq. 11 (%)": 100 * table["mae_avg"], "curve error (%)": 100 * table["curve_error"]}
         )
-        yield Listing(f"Medians over {outcome['repeats']} splits.", shown)
+        yield Listing(
+            f"The paper's method on simulated walls, as medians over {outcome['repeats']} splits.",
+            shown,
+        )

@@ -19,7 +19,9 @@ _MOST_ENVELOPES = 400
 def answer(stored: Stored) -> Iterator[Block]:
     table = next(case_tables(stored.results))
     columns = ["structure", "status", "peak_force_kN", "ultimate_disp_mm", "message"]
-    yield Listing("Each wall's strength and ultimate displacement.", table[columns], "walls")
+    yield Listing(
+        "Each simulated wall's strength and ultimate displacement.", table[columns], "walls"
+    )
 
 
 def sections(stored: Stored) -> dict[str, Iterable[Block]]:
@@ -35,16 +37,16 @@ def _envelopes(stored: Stored) -> Iterator[Block]:
     names, histories = results["structure"].to_numpy().tolist(), wall_histories(results)
     found = [envelope(*history) for history in histories]
     table = pd.concat(
-        pd.DataFrame(dict(zip(("disp_mm", "force_kN"), own.signed(), strict=True))).assign(
+        pd.DataFrame(dict(zip(("disp_mm", "force_kN"), test.signed(), strict=True))).assign(
             id=name, family=family
         )
-        for name, family, own in zip(
+        for name, family, test in zip(
             names, results["family"].to_numpy().tolist(), found, strict=True
         )
     )
     figure, axes = new_axes("Displacement (mm)", "Force (kN)", 4.8)
-    for number, (family, own) in enumerate(table.groupby("family", sort=False)):
-        lines = [wall[["disp_mm", "force_kN"]].to_numpy() for _, wall in own.groupby("id")]
+    for number, (family, walls) in enumerate(table.groupby("family", sort=False)):
+        lines = [wall[["disp_mm", "force_kN"]].to_numpy() for _, wall in walls.groupby("id")]
         look: Any = {"color": COLOURS[number % len(COLOURS)], "linewidth": 0.7, "alpha": 0.7}
         axes.add_collection(
             LineCollection(lines, label=f" {family}" if number < len(COLOURS) else None, **look)

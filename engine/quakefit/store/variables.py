@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 FORMAT_VERSION = 1
-# Raise this when a response-history case would store other values, so that old and new never mix.
+# Raise this when a case, or a wall's test, would store other values, so that old and new never mix.
 ANALYSIS_REVISION = 2
 PENDING = "pending"
 CASE = ("structure", "record")
@@ -149,7 +149,7 @@ def response_history_variables() -> dict[str, Variable]:
 
 def wall_variables() -> dict[str, Variable]:
     """A wall's descriptors keep the names and the units of a table of specimens."""
-    from quakefit.walls.headings import unit_in
+    from quakefit.walls.columns import unit_in
     from quakefit.walls.wall import DESCRIPTORS
 
     labels = {name: COORDINATES[name] for name in ("structure", "structure_hash")} | {

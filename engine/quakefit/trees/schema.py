@@ -8,8 +8,10 @@ import numpy as np
 
 from quakefit.base.errors import InputError
 from quakefit.base.names import find_name
+from quakefit.base.saved import TEXT, listed, record
 
 MOST_CATEGORIES = 1_000
+COLUMNS_SCHEMA = listed(record(name=TEXT, categories=listed(TEXT)), least=1)
 
 
 class Column(NamedTuple):
@@ -20,6 +22,15 @@ class Column(NamedTuple):
         codes, cells = {label: code for code, label in enumerate(self.categories)}, values.tolist()
         known = {v: codes.get(_match(v, codes), np.nan) for v in set(cells) if not _is_missing(v)}
         return np.array([known.get(cell, np.nan) for cell in cells], np.float64)
+
+
+def columns_to_dict(columns: Sequence[Column]) -> list[dict[str, Any]]:
+    return [{"name": name, "categories": list(labels)} for name, labels in columns]
+
+
+def columns_from_dict(checked: Sequence[Mapping[str, Any]]) -> tuple[Column, ...]:
+    """From what `COLUMNS_SCHEMA` has validated."""
+    return tuple(Column(column["name"], tuple(column["categories"])) for column in checked)
 
 
 def category_counts(columns: Sequence[Column]) -> np.ndarray:

@@ -60,12 +60,18 @@ class Curve(NamedTuple):
             return self
         pair = [below[0], below[0] - 1]
         last = np.interp(floor, self.force[pair], self.disp[pair])
-        before = self.disp < last
-        return Curve(np.append(self.disp[before], last), np.append(self.force[before], floor))
+        return self.until(float(last))
+
+    def until(self, disp: float) -> "Curve":
+        """Cut at a displacement within it."""
+        before = self.disp < disp
+        return Curve(
+            np.append(self.disp[before], disp), np.append(self.force[before], self.at(disp))
+        )
 
     def outermost(self) -> "Curve":
         """Without the dips on either side of the peak."""
-        rising, falling = (np.maximum.accumulate(own) for own in (self.force, self.force[::-1]))
+        rising, falling = (np.maximum.accumulate(force) for force in (self.force, self.force[::-1]))
         kept = self.force >= np.minimum(rising, falling[::-1])
         return Curve(self.disp[kept], self.force[kept])
 

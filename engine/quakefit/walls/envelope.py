@@ -140,7 +140,7 @@ def _zeroed_history(d: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _flexibility(d: np.ndarray, f: np.ndarray) -> float:
-    """Of the first loading: the secant's, to where the force has changed by a tenth of its range."""
+    """The first loading's, as the secant to a tenth of the force's range."""
     moved = int((abs(f - f[0]) > np.ptp(f) / 10).argmax())
     return float(abs((d[moved] - d[0]) / (f[moved] - f[0]))) if moved else 0.0
 
@@ -190,7 +190,7 @@ def _without_spikes(values: np.ndarray) -> np.ndarray:
 
 
 def _sparse_spikes(values: np.ndarray) -> np.ndarray:
-    """Where points are few, any tip looks like a spike. A true one is twice the size of the rest."""
+    """Where points are few, any tip looks like a spike. A true one is twice any other."""
     sizes = abs(values)
     spikes = sizes > 2 * np.sort(sizes)[-3]
     spikes[[0, -1]] = False  # a last push may go on and on, and the rows may run backwards

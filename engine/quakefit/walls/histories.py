@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,8 @@ from quakefit.base.names import find_name
 from quakefit.base.tables.delimited import split_table
 from quakefit.base.tables.reading import SIZE_LIMIT, read_table
 from quakefit.base.tables.table import Table
+from quakefit.walls.columns import read_heading
 from quakefit.walls.envelope import Envelope, envelope
-from quakefit.walls.headings import read_heading
 from quakefit.walls.specimens import Remark, Specimens, as_table, unsaid
 
 History = tuple[np.ndarray, np.ndarray]  # mm and kN
@@ -72,41 +72,42 @@ def read_envelopes(
     *,
     skip: bool = False,
     spare: bool = False,
+    optional: Collection[str] = (),
     remark: Remark = unsaid,
 ) -> tuple[Specimens, list[Envelope]]:
     """The envelope of each specimen. `source` is a folder of `<id>.csv`, a long table, a mapping
     from id to displacements (mm) and forces (kN), or a list of those in the specimens' order.
-    `spare` allows histories of other specimens, and `skip` also specimens with no history."""
+    `spare` allows histories of other specimens, and `skip` also specimens with no history.
+    The `optional` ids need none."""
     if isinstance(source, list | tuple | np.ndarray):
         if len(source) != len(specimens):
             raise InputError(f"There are {len(source):,} curves for {len(specimens):,} specimens.")
         source = dict(zip(specimens.ids, source, strict=True))
     name, histories = _histories(source)
-    keys = {own: find_name(own, histories) or f"{own}.0" for own in specimens.ids}
-    lacking = [own for own, key in keys.items() if key not in histories]
+    keys = {s: find_name(s, histories) or f"{s}.0" for s in specimens.ids}
+    lacking = [s for s, key in keys.items() if key not in histories and s not in optional]
     strays = sorted(histories.keys() - set(keys.values())) if lacking or not spare else []
     if (lacking or strays) and not skip:
-        faults = [f"no history for specimen {_some(lacking)}"] * bool(lacking)
-        faults += [f"a history for {_some(strays)}, which is not among the specimens"] * bool(
-            strays
-        )
-        mend = "Match the ids" + ", or add --skip-unmatched" * (not spare)
+        faults = [f"no history for specimen {_some(lacking)}"] if lacking else []
+        if strays:
+            faults.append(f"a history for {_some(strays)}, which is not among the specimens")
+        mend = "Match the ids" if spare else "Match the ids, or add --skip-unmatched"
         raise InputError(f"{name}: has {', and '.join(faults)}. {mend}.")
     found = {}
-    for row, (own, key) in enumerate(keys.items()):
+    for row, (specimen, key) in enumerate(keys.items()):
         if key in histories:
             try:
-                found[row] = envelope(*_own_history(histories[key]))
+                found[row] = envelope(*_given_history(histories[key]))
             except InputError as error:
                 if not (skip and "is empty" in str(error)):
-                    raise InputError(f"{name}: specimen {own}: {error}") from None
-                lacking.append(own)
+                    raise InputError(f"{name}: specimen {specimen}: {error}") from None
+                lacking.append(specimen)
     if lacking:
         remark(f"Left out, with no history: specimen {_some(lacking)}.")
     return specimens.rows(np.array(list(found), int)), list(found.values())
 
 
-def _own_history(given: Any) -> History:
+def _given_history(given: Any) -> History:
     if isinstance(given, str | os.PathLike):
         return read_history(Path(given))
     if hasattr(given, "columns") or isinstance(given, Mapping):
@@ -128,16 +129,18 @@ def _histories(source: Any) -> tuple[str, dict[str, Any]]:
                 raise InputError(f"{source}: specimen {path.stem} has two files. Remove one.")
         return str(source), files
     if isinstance(source, Mapping) and "id" not in source:
-        return "The curves", {str(own): history for own, history in source.items()}
+        return "The curves", {str(specimen): history for specimen, history in source.items()}
     table = as_table(source, "The curves")
     ids, rows = table.texts("id"), defaultdict(list)
-    for row, own in enumerate(ids):
-        rows[own].append(row)
+    for row, specimen in enumerate(ids):
+        rows[specimen].append(row)
     if "" in rows:
         raise InputError(f"{table.path}, line {table.lines[rows[''][0]]}: has no id. Give it one.")
-    owners = {own: f"specimen {own}" for own in rows}
-    disp, force = _history(table, [owners[own] for own in ids])
-    return str(table.path), {own: (disp[places], force[places]) for own, places in rows.items()}
+    owners = {specimen: f"specimen {specimen}" for specimen in rows}
+    disp, force = _history(table, [owners[specimen] for specimen in ids])
+    return str(table.path), {
+        specimen: (disp[places], force[places]) for specimen, places in rows.items()
+    }
 
 
 def _history(table: Table, owners: Sequence[str]) -> History:
@@ -155,9 +158,9 @@ def _unit_by_name(name: str) -> str | None:
 
 
 def _column(table: Table, unit: str, owners: Sequence[str]) -> np.ndarray:
-    headings = {text: own for text in table.columns if (own := read_heading(text)).unit == unit}
+    headings = {text: read for text in table.columns if (read := read_heading(text)).unit == unit}
     plain = _WORDS[unit] | _PLACES[unit] | _PLAIN
-    if named := {text: own for text, own in headings.items() if set() < _words(text) <= plain}:
+    if named := {text: read for text, read in headings.items() if set() < _words(text) <= plain}:
         headings = named
     if len(headings) != 1:
         whose = f"for {owners[0]} and the rest, " if owners else ""
@@ -178,4 +181,4 @@ def _column(table: Table, unit: str, owners: Sequence[str]) -> np.ndarray:
 
 
 def _some(ids: list[str]) -> str:
-    return ", ".join(ids[:_NAMED]) + f" and {len(ids) - _NAMED:,} more" * (len(ids) > _NAMED)
+    return ", ".join(ids[:_NAMED]) + (f" and {len(ids) - _NAMED:,} more" if ids[_NAMED:] else "")

@@ -1,4 +1,4 @@
-"""A rectangular reinforced-concrete wall, from a row of a table and back to descriptors."""
+"""A rectangular, barbell or flanged wall, from a row of a table and back to descriptors."""
 
 import math
 from collections.abc import Mapping
@@ -26,12 +26,12 @@ DESCRIPTORS: dict[str, str] = {
     "curvature_type": "1 for a cantilever, 2 for double curvature",
     "inertia_mm4": "Second moment of area of the gross section",
     "axial_load_kN": "Axial compression",
-    "axial_load_ratio": "Axial load ÷ (f'c × thickness × length)",
+    "axial_load_ratio": "Axial load ÷ (f'c × gross area)",
     "cover_mm": "Concrete outside the hoops",
     "fc_MPa": "Compressive strength of the concrete",
     "ft_MPa": "Tensile strength of the concrete",
     "Ec_GPa": "Modulus of the concrete",
-    "be_b_mm": "Thickness of a boundary element",
+    "be_b_mm": "Thickness of a boundary element, or width of a flange",
     "be_d_mm": "Length of a boundary element, along the wall",
     "be_bar_dia_mm": "Diameter of the boundary's bars",
     "be_bar_count": "Bars in one boundary element",
@@ -126,7 +126,7 @@ class Wall:
 
     @property
     def axial_load_ratio(self) -> float:
-        return self.axial_load / (self.fc * self.thickness * self.length)
+        return self.axial_load / (self.fc * _gross_area(self.length, self.thickness, self.boundary))
 
     @property
     def drift_height(self) -> float:
@@ -135,7 +135,21 @@ class Wall:
 
 
 def wall_from_columns(name: str, values: Mapping[str, float]) -> Wall:
-    """The wall that a row describes. docs/wall-model.md lists what is assumed for each gap."""
+    """The wall that a row describes. docs/wall-model.md lists what is assumed for each gap.
+
+    Parameters
+    ----------
+    name : str
+    values : mapping
+        By the names in `WALL_COLUMNS`, each of which ends in its unit.
+
+    Examples
+    --------
+    >>> row = dict(lw_mm=2000, tw_mm=100, hw_mm=2000, fc_MPa=30, axial_load_kN=960, be_b_mm=300)
+    >>> row |= dict(be_d_mm=300, rho_be_long_pct=2, be_fy_MPa=420, rho_web_v_pct=0.4)
+    >>> round(wall_from_columns("barbell", row).axial_load_ratio, 3)
+    0.1
+    """
     row = _Row(name, values)
     length, thickness, fc = row.need("lw_mm"), row.need("tw_mm"), row.need("fc_MPa")
     row.check("fc_MPa", 5 * _MPA <= fc <= 250 * _MPA, "between 5 and 250")
@@ -155,9 +169,10 @@ def wall_from_columns(name: str, values: Mapping[str, float]) -> Wall:
     height = row.get("hw_mm") or span * bends
 
     row.need_given("axial_load_kN", "axial_load_ratio")
-    axial_load = row.get("axial_load_kN") or row.get("axial_load_ratio") * fc * thickness * length
-
     boundary = _boundary(row, length, thickness)
+    squash = fc * _gross_area(length, thickness, boundary)
+    axial_load = row.get("axial_load_kN") or row.get("axial_load_ratio") * squash
+
     least = min(thickness, boundary.thickness, boundary.length)
     cover = row.get("cover_mm") or min(least / 8, 40 * _MM)
     row.check("cover_mm", cover < least / 2, "less than half of the thickness and of be_d_mm")
@@ -313,6 +328,10 @@ def _steel(row: _Row, group: str, like: Steel | None = None) -> Steel:
     eu = eu or float(np.interp(fu / fy, (1.05, 1.08, 1.15, 1.35), (0.025, 0.05, 0.075, 0.10)))
     row.check(f"{group}_eu_pct", 2 * fy / STEEL_MODULUS <= eu <= 0.5, "twice yield or more, to 50")
     return Steel(fy, fu, eu)
+
+
+def _gross_area(length: float, thickness: float, end: Boundary) -> float:
+    return thickness * length + 2 * end.length * (end.thickness - thickness)
 
 
 def _area(diameter: float) -> float:

@@ -15,7 +15,7 @@ _MULTIPLIER = re.compile(
     r"|milli|micro|centi|kilo|mega|[\s_]per)\W{0,3}$",
     re.IGNORECASE,
 )
-_SPLIT_UNIT = re.compile(r"\s[kmM] (N|Pa)$|[\s_]1/\w+$")
+_SPLIT_UNIT = re.compile(r"\s[kKmM] (N|Pa)$|[\s_]1/\w+$")
 _NO_UNIT = ("", "-", "–", "--")
 
 

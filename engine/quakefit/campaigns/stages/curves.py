@@ -21,17 +21,32 @@ from quakefit.store.table import wall_histories
 from quakefit.trees.estimators import ClusteringForest, RuleEnsemble
 from quakefit.walls.capacity.model import CurveModel, Predicted, fit_curves
 from quakefit.walls.capacity.paper_method import PaperCurves
-from quakefit.walls.capacity.prediction import errors, score_lines, tested_text
-from quakefit.walls.capacity.settings import FEWEST_SPECIMENS, CurveSettings
+from quakefit.walls.capacity.prediction import campaign_scores, errors, scores
+from quakefit.walls.capacity.settings import FEWEST_SPECIMENS, PAPERS_OPTIONS, CurveSettings
 from quakefit.walls.envelope import Envelope, envelope
 from quakefit.walls.specimens import Specimens, read_specimens
 from quakefit.walls.wall import DESCRIPTORS
 
 DATABASE, ENVELOPES, TEST_WALLS = "database.csv", "database_curves.csv", "test_walls.csv"
+PAPERS_MODEL = "curves-paper.json"
 
 
 class Curves(CurveSettings):
     hold_out: Literal["families", "walls"] = "families"
+    compare: bool = False  # fit the paper's method too
+
+    @property
+    def fits_the_papers(self) -> bool:
+        return self.compare or self.method == "paper"
+
+    @property
+    def paper(self) -> CurveSettings:
+        shared = self.model_dump(include={"trees", "level", *PAPERS_OPTIONS})
+        return CurveSettings(method="paper", **shared)
+
+    @property
+    def default(self) -> CurveSettings:
+        return CurveSettings(trees=self.trees, level=self.level)
 
 
 class Database(NamedTuple):
@@ -66,45 +81,64 @@ def stored_walls(study: WallStudy, folder: Path) -> tuple[Database, Database]:
     return database.rows(~aside), database.rows(aside)
 
 
-def curves(study: WallStudy, file: Path, workers: Workers) -> dict[str, Any]:
+def curves(study: WallStudy, settings: Curves, file: Path, workers: Workers) -> Outcome:
     database, _ = stored_walls(study, folder := file.parent)
-    settings = CurveSettings(**settings_of(study).model_dump(exclude={"hold_out"}))
-    specimens, seed = database.specimens, derive_seed(study.job.seed, "curves")
+    seed, ids = derive_seed(study.job.seed, "curves"), database.specimens.ids
     with workers.stage("curves", 1) as (executor, advance):
-        model = fit_curves(specimens, database.envelopes, settings, seed, executor)
-        test = database.rows(~np.isin(specimens.ids, model.training.ids))
-        # The default method scores by folds, and its last fit has every wall.
-        shown = test if len(test.families) else database
-        predicted = model.predicted(shown.specimens, executor)
+
+        def fit(walls: Database, method: CurveSettings) -> CurveModel:
+            return fit_curves(walls.specimens, walls.envelopes, method, seed, executor)
+
+        paper = fit(database, settings.paper) if settings.fits_the_papers else None
+        model = paper if paper and settings.method == "paper" else fit(database, settings.default)
+        trained = np.isin(ids, (paper or model).training.ids)
+        training, test = database.rows(trained), database.rows(~trained)
+        # By itself, the default method scores by folds, and its last fit has every wall.
+        shown = database if trained.all() else test
+        by_paper = paper and paper.predicted(shown.specimens, executor)
+        compared = model is not paper and not trained.all()
+        leading = fit(training, settings.default) if compared else model
+        predicted = by_paper if by_paper and model is paper else leading.predicted(shown.specimens)
         advance(1)
     _write_database(database, folder)
     order = np.argsort(-predicted.distances, kind="stable")
     four = np.array(list(dict.fromkeys([*order[:2], *order[-2:]])))
-    training = database.rows(np.isin(specimens.ids, model.training.ids))
-    kept = _exhibits(model, predicted, shown, four) | _drivers(training, seed % 2**31)
-    write_json(folder / FIGURE_DATA, kept, compact=True)
-    rows = _test_rows(model, predicted, test) if len(test.families) else []
-    if rows:
-        write_text(folder / TEST_WALLS, csv_text(list(rows[0]), (row.values() for row in rows)))
-    model.save(file)
-    return {
+    data = _figure_data(leading, predicted, shown, four) | _drivers(training, seed % 2**31)
+    outcome = {
         "method": settings.method,
         "level": settings.level,
-        "hold_out": settings_of(study).hold_out,
-        "walls": len(specimens),
-        "test_walls": len(rows),
+        "hold_out": settings.hold_out,
+        "walls": len(ids),
+        "test_walls": len(test.families),
         "held_out": model.held_out,
-        "examples": [rows[i] for i in four.tolist() if rows],
+        "examples": [],
     }
+    if paper and by_paper and len(test.families):
+        rows = _test_rows(paper, by_paper, test)
+        if compared:
+            outcome["held_out"] = scores(predicted.predictions, test.envelopes)
+            outcome["paper"] = paper.held_out
+            data["paper"] = {name: v.tolist() for name, v in by_paper.rows(four).columns().items()}
+            for row, found in zip(
+                rows, map(errors, predicted.predictions, test.envelopes), strict=True
+            ):
+                row["default_curve_error"] = found["curve_error"]
+        write_text(folder / TEST_WALLS, csv_text(list(rows[0]), (row.values() for row in rows)))
+        outcome["examples"] = [] if compared else [rows[i] for i in four.tolist()]
+    write_json(folder / FIGURE_DATA, data, compact=True)
+    if paper and model is not paper:
+        paper.save(folder / PAPERS_MODEL)
+    model.save(file)
+    return outcome
 
 
 def _test_rows(model: CurveModel, predicted: Predicted, test: Database) -> list[dict[str, Any]]:
     assert isinstance(model.method, PaperCurves)
     terms = model.method.percentage_errors(test.specimens, test.envelopes)
     return [
-        {"id": own, "distance": float(distance), "mae": float(np.nanmean(row)) / 100}
+        {"id": wall, "distance": float(distance), "mae": float(np.nanmean(row)) / 100}
         | errors(prediction, measured)
-        for own, distance, row, prediction, measured in zip(
+        for wall, distance, row, prediction, measured in zip(
             test.specimens.ids,
             predicted.distances,
             terms,
@@ -122,34 +156,34 @@ def _write_database(database: Database, folder: Path) -> None:
     rows = zip(specimens.ids, database.families, *specimens.x.T.tolist(), strict=True)
     write_text(folder / DATABASE, csv_text(header, rows))
     points = (
-        (own, *point)
-        for own, found in zip(specimens.ids, database.envelopes, strict=True)
+        (wall, *point)
+        for wall, found in zip(specimens.ids, database.envelopes, strict=True)
         for point in np.column_stack(found.signed()).tolist()
     )
     write_text(folder / ENVELOPES, csv_text(("id", "disp_mm", "force_kN"), points))
 
 
-def _exhibits(
+def _figure_data(
     model: CurveModel, predicted: Predicted, shown: Database, four: np.ndarray
 ) -> dict[str, Any]:
     from quakefit.report.curve_figures import measured_lines  # loads Matplotlib
 
     few, ids, training = predicted.rows(four), shown.specimens.ids, model.training
     return {
-        "predicted": {name: own.tolist() for name, own in few.columns().items()},
+        "predicted": {name: v.tolist() for name, v in few.columns().items()},
         "measured": measured_lines(few, dict(zip(ids, shown.envelopes, strict=True))),
         "distances": {
             "id": [*training.ids, *ids],
             "part": ["training"] * len(training) + ["predicted"] * len(ids),
-            "distance": [*model.space.distances(training.x), *predicted.distances],
+            "distance": [*model.training_distances(), *predicted.distances],
         },
     }
 
 
 def _drivers(training: Database, seed: int) -> dict[str, Any]:
     """Importances and rules for two figures that an engineer knows, not a curve's coefficients."""
-    x = pd.DataFrame(training.specimens.x, columns=[own.name for own in training.specimens.columns])
-    ends = [own.peak_and_ultimate() for own in training.envelopes]
+    x = pd.DataFrame(training.specimens.x, columns=list(training.specimens.named))
+    ends = [test.peak_and_ultimate() for test in training.envelopes]
     y = pd.DataFrame(ends, columns=["peak_kN", "ultimate_mm"])
     forest = ClusteringForest(permutation_importance=True, random_state=seed).fit(x, y)
     return {
@@ -161,14 +195,17 @@ def _drivers(training: Database, seed: int) -> dict[str, Any]:
 class CurvesStage(Stage[WallStudy, Curves]):
     name = "curves"
     table = Curves
-    files = ("curves.json", DATABASE, ENVELOPES, TEST_WALLS, FIGURE_DATA)
+    files = ("curves.json", PAPERS_MODEL, DATABASE, ENVELOPES, TEST_WALLS, FIGURE_DATA)
     shared = ("seed", "set_aside")
 
     def check(self, study: WallStudy, settings: Curves) -> None:
-        job, used = (
-            study.job,
-            [name for name in study.families if name != study.shared["set_aside"]],
-        )
+        job = study.job
+        used = [name for name in study.families if name != study.shared["set_aside"]]
+        if settings.compare and settings.method == "paper":
+            raise InputError(
+                f"{job.name}: curves: compare sets the paper's method beside the default. Remove "
+                "it, or the method."
+            )
         if len(used) < FEWEST_SPECIMENS:
             raise InputError(
                 f"{job.name}: [curves] needs at least {FEWEST_SPECIMENS} walls. Add some."
@@ -180,10 +217,14 @@ class CurvesStage(Stage[WallStudy, Curves]):
             )
 
     def run(self, study: WallStudy, settings: Curves, context: Context) -> Outcome:
-        return curves(study, context.file, context.workers)
+        return curves(study, settings, context.file, context.workers)
 
     def describe(self, outcome: Outcome, summary: Mapping[str, Any]) -> list[str]:
-        lines = [tested_text(outcome), *score_lines(outcome["held_out"], outcome["level"])]
+        text, table = campaign_scores(outcome)
+        lines = [
+            text,
+            *(f"  {words:42}" + "".join(f"{c:>9}" for c in cells) for words, *cells in table),
+        ]
         if outcome["examples"]:
             lines.append("The test walls furthest from the training walls, and nearest:")
             lines.append(f"  {'wall':14}{'D_M':>7}{'Eq. 11':>9}{'curve error':>13}")

@@ -22,17 +22,20 @@ from quakefit.campaigns.stages.curves import Database, settings_of, stored_walls
 from quakefit.campaigns.stages.stage import Context, Outcome, Stage
 from quakefit.campaigns.studies.walls import WallStudy
 from quakefit.campaigns.workers import Workers
-from quakefit.walls.capacity.distance import Space
+from quakefit.walls.capacity.extrapolation import Space
 from quakefit.walls.capacity.model import held_out_rows
 from quakefit.walls.capacity.paper_method import fit_paper, mean_percentage_error
 from quakefit.walls.capacity.quartics import quartic_curves
 from quakefit.walls.capacity.settings import CurveSettings
 from quakefit.walls.curve import curve_error
+from quakefit.walls.envelope import Envelope
+from quakefit.walls.specimens import Specimens
 
 _FIGURES = ["mae_avg", "curve_error", "distance"]
 
 
 class Experiments(Table):
+    protocol: bool = False
     trees: bool = False
     scalings: bool = False
     extension: str | None = None
@@ -51,7 +54,9 @@ class _Shared(NamedTuple):
 def experiments(
     study: WallStudy, wanted: Experiments, file: Path, workers: Workers
 ) -> dict[str, Any]:
-    shared = _Shared(*stored_walls(study, file.parent), settings_of(study), wanted, study.job.seed)
+    shared = _Shared(
+        *stored_walls(study, file.parent), settings_of(study).paper, wanted, study.job.seed
+    )
     if wanted.extension and len(shared.aside.families) < 2:
         raise QuakefitError(f"Too few walls of {wanted.extension} finished for the extension.")
     with workers.stage("experiments", wanted.repeats, count_tasks=True) as (executor, _):
@@ -69,16 +74,10 @@ def run_split(shared: _Shared, split: int) -> list[dict[str, Any]]:
     for experiment, variant, changes, train, test in _variants(shared, held, seed):
         settings = shared.settings.model_copy(update=changes)
         model = fit_paper(train.specimens, train.envelopes, settings, seed)
+        predicted = map(quartic_curves, model.coefficients(test.specimens))
         errors = [
-            np.mean(
-                [
-                    curve_error(*pair)
-                    for pair in zip(quartic_curves(own), measured.curves, strict=False)
-                ]
-            )
-            for own, measured in zip(
-                model.coefficients(test.specimens), test.envelopes, strict=True
-            )
+            np.mean(list(map(curve_error, curves, measured.curves)))
+            for curves, measured in zip(predicted, test.envelopes, strict=True)
         ]
         distances = Space(train.specimens.columns, train.specimens.x).distances(test.specimens.x)
         mae = mean_percentage_error(model.percentage_errors(test.specimens, test.envelopes))
@@ -92,6 +91,11 @@ def _variants(
 ) -> Iterator[tuple[str, str, dict[str, str], Database, Database]]:
     """Names, changes to the settings, and the training and test walls."""
     wanted, train, test = shared.wanted, shared.database.rows(~held), shared.database.rows(held)
+    if wanted.protocol:
+        whole = shared.database
+        cut = whole._replace(envelopes=on_one_protocol(*whole))
+        yield "protocol", "to failure", {}, train, test
+        yield "protocol", "one a family", {}, cut.rows(~held), cut.rows(held)
     for tree in ("conventional", "trial") if wanted.trees else ():
         yield "trees", tree, {"tree": tree}, train, test
     for scaling in ("minmax", "standard", "none") if wanted.scalings else ():
@@ -116,8 +120,24 @@ def _variants(
         )
 
 
+def on_one_protocol(
+    specimens: Specimens, envelopes: list[Envelope], families: np.ndarray
+) -> list[Envelope]:
+    """As if each family's tests had all stopped at the drift that its first wall to fail reached.
+
+    A test that stops earlier is the start of the longer one, so it need not be run again.
+    """
+    heights = specimens.named["hw_mm"]
+    drifts = np.array([min(curve.end for curve in test.curves) for test in envelopes]) / heights
+    ends = heights * pd.Series(drifts).groupby(families).transform("min").to_numpy()
+    return [
+        Envelope(*(curve and curve.until(end) for curve in test))
+        for test, end in zip(envelopes, ends.tolist(), strict=True)
+    ]
+
+
 def with_wrong_values(x: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
-    """The paper does not say what its errors were. These are slips of the decimal point, by one
+    """The paper does not say what its errors were. These misplace the decimal point, by one
     place either way, in a share of the cells."""
     wrong, filled = x.copy(), np.flatnonzero(x)
     cells = random.choice(filled, min(round(share * x.size), len(filled)), replace=False)
@@ -142,11 +162,12 @@ class ExperimentsStage(Stage[WallStudy, Experiments]):
 
     def check(self, study: WallStudy, settings: Experiments) -> None:
         job, curves = study.job.name, settings_of(study)
-        if not (settings.trees or settings.scalings or settings.extension or settings.wrong_values):
+        if not any(settings.model_dump(exclude={"repeats"}).values()):
             raise InputError(f"{job}: [experiments] names none. Add one, such as trees = true.")
-        if curves.method != "paper" or not curves.test_share:
+        if not (curves.fits_the_papers and curves.test_share):
             raise InputError(
-                f'{job}: [experiments] needs [curves], with method = "paper" and a test share.'
+                f"{job}: [experiments] needs [curves], with a test share and either "
+                'compare = true or method = "paper".'
             )
         if settings.extension and study.families.count(settings.extension) < 2:
             raise InputError(f"{job}: experiments.extension: name a family of two or more walls.")
@@ -157,7 +178,7 @@ class ExperimentsStage(Stage[WallStudy, Experiments]):
     def describe(self, outcome: Outcome, summary: Mapping[str, Any]) -> list[str]:
         row = "  {experiment:14}{variant:14}{distance:7.1f}{mae_avg:9.1%}{curve_error:13.1%}"
         return [
-            f"Experiments, as medians over {outcome['repeats']} splits:",
+            f"Experiments with the paper's method, as medians over {outcome['repeats']} splits:",
             f"  {'experiment':14}{'variant':14}{'D_M':>7}{'Eq. 11':>9}{'curve error':>13}",
             *(row.format(**each) for each in outcome["medians"]),
         ]

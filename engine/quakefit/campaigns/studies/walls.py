@@ -18,7 +18,7 @@ from quakefit.mechanics.analysis import FAILED, FINISHED
 from quakefit.mechanics.opensees import solver as opensees
 from quakefit.mechanics.opensees.solver import Watch
 from quakefit.store.responses import Cases
-from quakefit.store.variables import Variable, wall_variables
+from quakefit.store.variables import ANALYSIS_REVISION, Variable, wall_variables
 from quakefit.walls.database import base_walls, varied
 from quakefit.walls.envelope import envelope
 from quakefit.walls.simulation import MOST_POINTS, Protocol, cycle_wall
@@ -56,9 +56,11 @@ class WallStudy:
         described = list(map(descriptors, self.walls))
         return {
             "structure": [wall.name for wall in self.walls],
-            "structure_hash": [fingerprint(asdict(replace(w, name=""))) for w in self.walls],
+            "structure_hash": [
+                fingerprint(asdict(replace(w, name="")), ANALYSIS_REVISION) for w in self.walls
+            ],
             "family": self.families,
-            **{name: [own[name] for own in described] for name in described[0]},
+            **{name: [row[name] for row in described] for name in described[0]},
             "record": list(self.record_hashes),
             "record_hash": list(self.record_hashes.values()),
         }
@@ -117,15 +119,15 @@ def wall_study(job: WallJob) -> WallStudy:
     with blamed_on(job, "analysis"):
         opensees.require()
     with blamed_on(job, "structures.bases"):
-        own = read_walls(job.folder / table.bases.expanduser()) if table.bases else {}
+        given = read_walls(job.folder / table.bases.expanduser()) if table.bases else {}
     if sum(family.count for family in table.families) > MOST_SPECIMENS:
         raise InputError(f"{job.name}: has more than the limit of {MOST_SPECIMENS:,} walls.")
     # With no family, the base walls themselves are the structures.
-    walls = [] if table.families else list((own or base_walls()).values())
+    walls = [] if table.families else list((given or base_walls()).values())
     families = [wall.name for wall in walls]
     for number, family in enumerate(table.families, 1):
         with blamed_on(job, f"structures.families[{number}]"):
-            walls += _members(family, base_walls() | own, job.seed)
+            walls += _members(family, base_walls() | given, job.seed)
         families += [family.name or family.base] * family.count
     name, copies = Counter(wall.name for wall in walls).most_common(1)[0]
     if copies > 1:

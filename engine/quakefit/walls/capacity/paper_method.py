@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quakefit.base.executor import Executor, InProcess
-from quakefit.base.saved import damaged, field, numbers
+from quakefit.base.saved import ANY, array, check_shape, damaged, record, validated
 from quakefit.base.seeds import derive_seed, generator
 from quakefit.trees.forest import Forest
 from quakefit.trees.growing import Bagging, Limits, columns_to_draw, grow_forest
@@ -95,8 +95,8 @@ class PaperCurves:
             part = specimens.rows(np.arange(first, min(first + _ROWS_AT_ONCE, len(specimens))))
             refits = self.refitted(part, executor)
             order = np.argsort(quartics.absorbed_energy(refits), axis=0, kind="stable")[places]
-            for row, own in enumerate(self.coefficients(part)):
-                curves = map(quartics.quartic_curves, (own, *refits[order[:, row], row]))
+            for row, values in enumerate(self.coefficients(part)):
+                curves = map(quartics.quartic_curves, (values, *refits[order[:, row], row]))
                 sides = [
                     Banded(curve, *np.sort([one.at(curve.disp), other.at(curve.disp)], axis=0))
                     for curve, one, other in zip(*curves, strict=True)
@@ -111,12 +111,13 @@ class PaperCurves:
     def from_dict(
         cls, content: object, training: Specimens, settings: CurveSettings, seed: int
     ) -> "PaperCurves":
-        learner = TreeModel.from_dict(field(content, "learner", dict))
+        checked = validated(record(learner=ANY, targets=array(None, None)), content)
+        learner = TreeModel.from_dict(checked["learner"])
         if learner.columns != training.columns or learner.targets not in map(
             quartics.names, (1, 2)
         ):
             raise damaged("its trees do not suit its columns")
-        y = numbers(content, "targets", (len(training), len(learner.targets)))
+        y = check_shape(checked, "targets", (len(training), len(learner.targets)))
         return cls(settings, seed, training, y, learner)
 
 
@@ -171,8 +172,10 @@ def _learners(
         return [forest.part(i * trees, (i + 1) * trees) for i in range(len(pools))]
     learners = []
     for index, pool in enumerate(pools):
-        own = derive_seed(seed, index)
-        bagging = Bagging(trees, depths=random_depths(3, trees, own))
+        its_seed = derive_seed(seed, index)
+        bagging = Bagging(trees, depths=random_depths(3, trees, its_seed))
         # A row that was drawn twice must not be on both sides of a validation fold.
-        learners.append(fit_rules(sample.rows(pool), limits, bagging, Descent(), own, pool).rules)
+        learners.append(
+            fit_rules(sample.rows(pool), limits, bagging, Descent(), its_seed, pool).rules
+        )
     return learners

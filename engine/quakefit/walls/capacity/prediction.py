@@ -8,6 +8,8 @@ import numpy as np
 from quakefit.walls.curve import Curve, curve_error
 from quakefit.walls.envelope import Envelope
 
+Measured = Envelope | float  # a test's envelope, or its peak force alone
+
 
 class Banded(NamedTuple):
     """One direction, as magnitudes."""
@@ -17,7 +19,7 @@ class Banded(NamedTuple):
     upper: np.ndarray
 
     def bounds(self, disp: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        lower, upper = (np.interp(disp, self.curve.disp, own) for own in (self.lower, self.upper))
+        lower, upper = (np.interp(disp, self.curve.disp, edge) for edge in (self.lower, self.upper))
         return lower, upper
 
 
@@ -34,18 +36,34 @@ class Prediction(NamedTuple):
         return [np.append(-a[:0:-1], b) for a, b in zip(left, right, strict=True)]
 
 
-def errors(predicted: Prediction, measured: Envelope) -> dict[str, float]:
-    """As shares, and as the mean of the measured directions."""
+def peak_of(measured: Measured) -> float:
+    """The mean of the directions."""
+    if isinstance(measured, Envelope):
+        return float(np.mean([curve.peak for curve in measured.curves]))
+    return measured
+
+
+def errors(predicted: Prediction, measured: Measured) -> dict[str, float]:
+    """As shares, and as the mean of the measured directions. A peak force alone is set against the
+    band at the predicted peak."""
+    if not isinstance(measured, Envelope):
+        curve, lower, upper = predicted.positive
+        top = curve.force.argmax()
+        return {
+            "peak_error": abs(curve.peak / measured - 1),
+            "band_width": float(upper[top] - lower[top]) / measured,
+            "coverage": float(lower[top] <= measured <= upper[top]),
+        }
     rows = []
     sides = predicted.positive, predicted.negative or predicted.positive
-    for own, curve in zip(sides, measured, strict=True):
+    for side, curve in zip(sides, measured, strict=True):
         if curve is not None:
-            force, (lower, upper) = curve.force[1:], own.bounds(curve.disp[1:])
+            force, (lower, upper) = curve.force[1:], side.bounds(curve.disp[1:])
             rows.append(
                 {
-                    "curve_error": curve_error(own.curve, curve),
-                    "peak_error": abs(own.curve.peak / curve.peak - 1),
-                    "ultimate_error": abs(own.curve.end / curve.end - 1),
+                    "curve_error": curve_error(side.curve, curve),
+                    "peak_error": abs(side.curve.peak / curve.peak - 1),
+                    "ultimate_error": abs(side.curve.end / curve.end - 1),
                     "band_width": np.median(upper - lower) / curve.peak,
                     "coverage": np.mean((lower <= force) & (force <= upper)),
                 }
@@ -53,33 +71,51 @@ def errors(predicted: Prediction, measured: Envelope) -> dict[str, float]:
     return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
 
 
-def scores(predicted: Sequence[Prediction], measured: Sequence[Envelope]) -> dict[str, float]:
-    """The medians of `errors` over the specimens, and the mean of the coverage."""
+def scores(predicted: Sequence[Prediction], measured: Sequence[Measured]) -> dict[str, float]:
+    """The medians of `errors` over the specimens that have them, and the mean of the coverage."""
     rows = [errors(*pair) for pair in zip(predicted, measured, strict=True)]
+    listed = {name: [row[name] for row in rows if name in row] for name in max(rows, key=len)}
     return {
-        name: float((np.mean if name == "coverage" else np.median)([row[name] for row in rows]))
-        for name in rows[0]
+        name: float(np.mean(values) if name == "coverage" else np.median(values))
+        for name, values in listed.items()
     }
 
 
-def score_lines(held_out: dict[str, float], level: float) -> list[str]:
-    wording = {
+def score_names(level: float) -> dict[str, str]:
+    """The words for each key of `scores`, and for the two that a fit may add."""
+    return {
         "curve_error": "curve error, median",
         "peak_error": "peak force, median error",
         "ultimate_error": "ultimate displacement, median error",
         "mae_avg": "coefficients, by the paper's Eq. 11",
         "coverage": f"measured points within the {level:.0%} band",
         "band_width": "the band's median width, over the peak",
+        "failure_mode_accuracy": "failure modes that were right",
     }
-    rows = [
-        f"  {words:42}{held_out[name]:7.1%}" for name, words in wording.items() if name in held_out
-    ]
+
+
+def score_lines(held_out: Mapping[str, float], level: float) -> list[str]:
+    named = score_names(level).items()
+    rows = [f"  {words:42}{held_out[name]:7.1%}" for name, words in named if name in held_out]
     return ["Held out:", *rows] if rows else ["Nothing was held out."]
 
 
-def tested_text(curves: Mapping[str, Any]) -> str:
-    """From the outcome of a campaign's curves stage."""
-    method = "the paper's method" if curves["method"] == "paper" else "the default method"
-    held = f"{curves['test_walls']:,} walls" if curves["test_walls"] else "folds"
-    how = "of whole families" if curves["hold_out"] == "families" else "at random"
-    return f"Curves of {curves['walls']:,} simulated walls by {method}, tested on {held} {how}."
+def campaign_scores(outcome: Mapping[str, Any]) -> tuple[str, list[list[str]]]:
+    """A sentence on the outcome of a campaign's curves stage, and a table with its header first."""
+    method = "the paper's method" if outcome["method"] == "paper" else "the default method"
+    held = f"{outcome['test_walls']:,} walls" if outcome["test_walls"] else "folds"
+    how = "of whole families" if outcome["hold_out"] == "families" else "at random"
+    text = f"Curves of {outcome['walls']:,} simulated walls by {method}, tested on {held} {how}."
+    columns = {"paper's" if outcome["method"] == "paper" else "default": outcome["held_out"]}
+    if outcome.get("paper"):
+        text += " The paper's method is beside it, on the same walls."
+        columns["paper's"] = outcome["paper"]
+    rows = [
+        [
+            words.replace("measured", "simulated"),
+            *(f"{s[name]:.1%}" if name in s else "" for s in columns.values()),
+        ]
+        for name, words in score_names(outcome["level"]).items()
+        if any(name in scored for scored in columns.values())
+    ]
+    return text, [["Held out", *columns], *rows]

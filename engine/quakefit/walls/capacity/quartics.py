@@ -29,11 +29,16 @@ def targets(envelope: Envelope, sides: int) -> np.ndarray:
 
 
 def quartic_curves(values: np.ndarray) -> list[Curve]:
-    """The magnitudes of Eq. 6 in each direction, from the numbers that `names` lists."""
-    return [
-        Curve(_DRAWN * end, ((_DRAWN * end)[:, None] ** POWERS * own).sum(axis=1))
-        for own, end in zip(*_mirrored(values), strict=True)
-    ]
+    """The magnitudes of Eq. 6 in each direction, from the numbers that `names` lists.
+
+    A quartic can swing through zero before its end. The wall has then failed, and carries nothing.
+    """
+    curves = []
+    for coefficients, end in zip(*_mirrored(values), strict=True):
+        force = ((_DRAWN * end)[:, None] ** POWERS * coefficients).sum(axis=1)
+        failed = np.maximum.accumulate((force < 0) & (np.maximum.accumulate(force) > 0))
+        curves.append(Curve(_DRAWN * end, np.where(failed, 0.0, force.clip(0))))
+    return curves
 
 
 def absorbed_energy(values: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from quakefit.walls.capacity.prediction import Measured
 from quakefit.walls.curve import Curve
 from quakefit.walls.envelope import Envelope
 
@@ -14,11 +15,15 @@ NAMES = (
     *(f"force_after_peak_{i + 1}" for i in range(len(_FALLING))),
 )
 STRENGTH, DISPLACEMENTS, SOFTENING = slice(0, 1), slice(1, 8), slice(8, 11)
+RISING, LATE = slice(1, 6), slice(6, 8)  # the two parts of the displacements
 
 
-def shape_numbers(envelope: Envelope, force: float, length: float) -> np.ndarray:
-    """`NAMES`, over a force and a length, as the mean of the directions."""
-    return np.mean([_numbers(curve, force, length) for curve in envelope.curves], axis=0)
+def shape_numbers(measured: Measured, force: float, length: float) -> np.ndarray:
+    """`NAMES`, over a force and a length, as the mean of the directions. A peak force alone gives
+    the first, and NaN for the others."""
+    if not isinstance(measured, Envelope):
+        return np.append(np.log(measured / force), np.full(len(NAMES) - 1, np.nan))
+    return np.mean([_numbers(curve, force, length) for curve in measured.curves], axis=0)
 
 
 def _numbers(curve: Curve, force: float, length: float) -> np.ndarray:

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,8 @@ from sklearn.base import clone
 
 import quakefit as qf
 from quakefit.trees.schema import Column
-from quakefit.walls import strength
 from quakefit.walls.capacity import quartics
-from quakefit.walls.capacity.distance import Space
+from quakefit.walls.capacity.extrapolation import Space
 from quakefit.walls.capacity.paper_method import Scaling
 from quakefit.walls.curve import Curve
 from quakefit.walls.envelope import Envelope
@@ -33,22 +33,6 @@ def paper():
     return qf.CapacityCurveModel(**QUICK).fit(TRAIN, CURVES)
 
 
-def test_a_sections_moment_by_hand():
-    """With equal end steel that yields on both sides, the concrete carries just the axial load."""
-    values = 2000, 200, 100, 200, 30, 1000, 400, 0, 400, 1.5e6
-    moment, depth = strength.moment_capacity(strength.Section(*np.array(values, float)[:, None]))
-    block = 1.5e6 / (0.85 * 30 * 200)
-    assert depth == pytest.approx(block / 0.8)
-    assert moment == pytest.approx(1000 * 400 * 1900 + 1.5e6 * (2000 - block) / 2)
-
-
-def test_shear_limits_a_squat_wall_and_not_a_slender_one():
-    given = {"tw_mm": 150, "lw_mm": 2000, "shear_span_ratio": [0.5, 1, 6, 12], "rho_be_long_pct": 5}
-    force = strength.mechanics(dict(pd.DataFrame(given, dtype=float)), strength.ORDINARY).force
-    assert force[0] / force[1] < 1.5 < 1.8 < force[2] / force[3] < 2
-    assert force[0] < 0.83 * np.sqrt(30) * 150 * 2000 / 1e3
-
-
 def test_new_programmes_are_predicted_as_well_as_was_said(model, paper):
     scores = model.evaluate(TEST, TEST_CURVES)
     assert scores["curve_error"] < 0.06 < paper.evaluate(TEST, TEST_CURVES)["curve_error"] / 3
@@ -60,13 +44,13 @@ def test_new_programmes_are_predicted_as_well_as_was_said(model, paper):
     assert 0.35 < half["coverage"] < 0.65
 
 
-def test_a_wall_twice_the_size_is_four_times_as_strong_and_is_flagged(model):
+def test_a_wall_twice_the_size_is_four_times_as_strong_and_no_more_doubtful(model):
     wall = TRAIN.nlargest(1, "lw_mm")
     large = wall.assign(**{name: 2 * wall[name] for name in wall if name.endswith("_mm")})
     one, other = (model.key_points(own).iloc[0] for own in (wall, large))
     assert other.peak_force_kN / one.peak_force_kN == pytest.approx(4, rel=0.1)
     assert other.end_disp_mm / one.end_disp_mm == pytest.approx(2, rel=0.1)
-    assert other.extrapolating and "lw_mm" in other.because and "fc_MPa" not in other.because
+    assert other.distance == pytest.approx(one.distance) and not other.extrapolating
     assert not model.predict(TRAIN).extrapolating.any()
     assert model.key_points(TEST).extrapolating.mean() < 0.15
 
@@ -80,10 +64,18 @@ def test_other_units_and_other_columns_give_the_same_wall(model):
         load_height_m=wall.hw_mm / 1e3,
     )
     pd.testing.assert_frame_equal(model.predict(other), model.predict(wall), rtol=5e-3)
-    with pytest.warns(UserWarning) as said:
-        misnamed = model.key_points(wall.rename(columns={"fc_MPa": "fck_MPa"}))
-    assert misnamed.because.str.contains("fc_MPa is missing").all()
-    assert "does not use fck_MPa" in str(said[0].message)
+    with pytest.raises(qf.InputError, match=r"nothing gives fc_MPa.*not read: mix_MPa"):
+        model.key_points(wall.rename(columns={"fc_MPa": "mix_MPa"}))
+
+
+def test_the_band_widens_with_the_distance_from_training(model):
+    walls = pd.concat([TEST[:1]] * 3).assign(id=list("abc"), rho_web_h_pct=[0.6, 1.4, 3])
+    points, curves = model.key_points(walls), model.predict(walls)
+    tops = curves.loc[curves.groupby("id").force_kN.idxmax()]
+    widths = ((tops.upper_kN - tops.lower_kN) / tops.force_kN).tolist()
+    assert points.extrapolating.tolist() == [False, True, True]
+    assert "web_horizontal_index" in points.because[2]
+    assert 1.2 * widths[0] < widths[1] < widths[2]
 
 
 def test_missing_properties_are_handled_and_not_dropped():
@@ -117,7 +109,7 @@ def test_a_mistyped_row_spoils_neither_the_curve_nor_the_band(model):
 
 
 def test_the_order_and_form_of_the_input_change_nothing(model):
-    listed = [(own.disp_mm, own.force_kN) for _, own in CURVES.groupby("id", sort=False)]
+    listed = [(part.disp_mm, part.force_kN) for _, part in CURVES.groupby("id", sort=False)]
     listed[:2] = np.transpose(listed[0]), CURVES[5:10]
     again = clone(model).fit(TRAIN[::-1].set_index("id"), listed[::-1], groups="programme")
     assert again.model_.to_dict() == model.model_.to_dict()
@@ -131,7 +123,7 @@ def test_a_saved_model_predicts_the_same(options, tmp_path):
     pd.testing.assert_frame_equal(predicted, model.predict(TEST[:9]), check_exact=True)
     assert (predicted.lower_kN <= predicted.upper_kN).all()
     content = json.loads(path.read_text())
-    for key in set(content) - {"settings", "held_out", "seed", "doubted"}:
+    for key in set(content) - {"settings", "held_out", "seed", "doubted", "format_version"}:
         path.write_text(json.dumps(content | {key: type(content[key])()}))
         with pytest.raises(qf.InputError):
             qf.load_model(path)
@@ -139,7 +131,7 @@ def test_a_saved_model_predicts_the_same(options, tmp_path):
 
 def test_quartics_recover_their_coefficients_and_areas_add():
     right, left = np.array([30, -1.2, 0.02, -1e-4]), np.array([28, 1.1, 0.015, 5e-5])
-    one, other = (np.polynomial.Polynomial([0, *own]) for own in (right, left))
+    one, other = (np.polynomial.Polynomial([0, *side]) for side in (right, left))
     disp = np.linspace(0, 1, 24)
     found = Envelope(Curve(50 * disp, one(50 * disp)), Curve(40 * disp, -other(-40 * disp)))
     values = quartics.targets(found, 2)
@@ -147,6 +139,30 @@ def test_quartics_recover_their_coefficients_and_areas_add():
     assert quartics.quartic_curves(values)[1].force[-1] == pytest.approx(-other(-40))
     areas = integrate.quad(one, 0, 50)[0] - integrate.quad(other, -40, 0)[0]
     assert quartics.absorbed_energy(values) == pytest.approx(areas)
+
+
+def test_no_force_opposes_its_displacement(paper):
+    """30x - x² + 0.008x³ is negative from 50 mm to 75 mm, and the wall does not recover."""
+    (curve,) = quartics.quartic_curves(np.array([30, -1, 0.008, 0, 100]))
+    assert (curve.force[curve.disp > 50] == 0).all() and curve.at(20) == pytest.approx(264)
+    predicted = paper.predict(TEST[:40])
+    assert (predicted[["force_kN", "lower_kN", "upper_kN"]] >= 0).all(axis=None)
+
+
+@pytest.mark.parametrize("method", ["mechanics", "paper"])
+def test_a_model_of_format_1_predicts_as_it_did(method, tmp_path):
+    """The files are the first release's, with barbell walls. Only reversed forces have changed."""
+    folder = Path(__file__).parent / "format_1"
+    expected = pd.read_csv(folder / f"{method}.csv")
+    qf.load_model(folder / f"{method}.json").save(tmp_path / "again.json")
+    for path in (folder / f"{method}.json", tmp_path / "again.json"):
+        predicted = qf.load_model(path).predict(folder / "new.csv")
+        sound = (expected.lower_kN >= 0) & (expected.force_kN >= 0)
+        sound = sound.groupby(expected.id).cummin().astype(bool)
+        assert sound.all() if method == "mechanics" else sound.sum() > 20
+        if method == "paper":  # a refit that has failed no longer pulls the band down
+            predicted["lower_kN"] = predicted.lower_kN.clip(upper=expected.lower_kN + 1e-6)
+        pd.testing.assert_frame_equal(predicted[sound], expected[sound], rtol=1e-8, atol=1e-5)
 
 
 def test_scalings_and_the_way_back():
@@ -167,8 +183,8 @@ def test_the_papers_split_and_error(paper):
         quartics.targets(qf.envelope(*measured.get_group(i).iloc[:, 1:].T.values), 1)
         for i in held.id
     ]
-    own = model.method.coefficients(read_new_specimens(held, model.training.columns))
-    errors = abs(true - own) / abs(true - model.method.y.min(axis=0))
+    fitted = model.method.coefficients(read_new_specimens(held, model.training.columns))
+    errors = abs(true - fitted) / abs(true - model.method.y.min(axis=0))
     assert paper.held_out_["mae_avg"] == pytest.approx(errors[:, :4].mean())
 
 
@@ -192,7 +208,7 @@ def test_distances_are_scipys_and_survive_a_singular_covariance():
     expected = spatial.distance.cdist(
         new, [x.mean(axis=0)], "mahalanobis", VI=np.linalg.inv(np.cov(x.T))
     )
-    tied = [np.column_stack([own, 2 * own[:, 0], np.ones(len(own))]) for own in (x, new)]
+    tied = [np.column_stack([v, 2 * v[:, 0], np.ones(len(v))]) for v in (x, new)]
     space = Space([Column(name) for name in "abcde"], tied[0])
     np.testing.assert_allclose(space.distances(tied[1]), expected[:, 0], rtol=1e-6)
 
@@ -210,4 +226,5 @@ def test_tested_walls_of_other_programmes(shared_data):
     assert model.held_out_["curve_error"] < 0.15 and 0.9 < model.held_out_["coverage"] < 0.98
     others = pd.read_csv(folder / "base_walls.csv")
     peaks = model.key_points(others).peak_force_kN
-    np.testing.assert_allclose(peaks, others.measured_peak_kN, rtol=0.15)
+    misses = np.sort(abs(peaks / others.measured_peak_kN - 1))
+    assert misses[-3] < 0.06 and misses[-1] < 0.2

@@ -1,112 +1,23 @@
-"""A wall's simulated cyclic test: its model, its loading and the history that results."""
+"""A wall as a cantilever of fibre strips, with a plastic hinge and a shear spring."""
 
 import math
-from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Integral, Real
-from typing import NamedTuple
 
 import numpy as np
 
-from quakefit.base.errors import InputError
-from quakefit.mechanics.analysis import COLLAPSED, FAILED, FINISHED
 from quakefit.mechanics.cantilever import Cantilever, Concrete, Rebar, Strip
-from quakefit.mechanics.opensees import cycling, solver
-from quakefit.mechanics.opensees.cycling import SPENT, Ending
-from quakefit.walls.wall import STEEL_MODULUS, Steel, Wall
+from quakefit.walls.capacity import strength as equations
+from quakefit.walls.wall import STEEL_MODULUS, Steel, Wall, descriptors
 
-MOST_POINTS = 1500
 _MPA = 1e6
 _RESIDUAL = 0.2  # the share of its strength that crushed concrete keeps
 _CRUSHING = 2e-3  # unconfined concrete's crushing energy ÷ f'c, in metres
 _CYCLIC_RUPTURE = 0.6  # the share of its strain at f_u at which a cycled bar breaks
 _CRACKED_FLEXURE, _CRACKED_SHEAR = 0.35, 0.5  # stiffnesses, as shares of the gross section's
 _CORE_STRIPS, _WEB_STRIPS = 5, 8  # in half of the section
-_NEW_STEP = 2.5e-4  # the drift of a step beyond any reached before
-_STEPS_BACK = 20  # steps from a reversal to the farthest point reached on the other side
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """`cycles` full cycles at each of `drifts` in turn, each with its positive half first."""
-
-    drifts: tuple[float, ...] = (
-        *(0.001, 0.002, 0.0035, 0.005, 0.0065, 0.008, 0.01, 0.012, 0.014, 0.016, 0.018, 0.02),
-        *(0.0225, 0.025, 0.0275, 0.03, 0.035, 0.04, 0.05),
-    )
-    cycles: int = 1
-
-    def __post_init__(self) -> None:
-        drifts = tuple(self.drifts)
-        if not drifts or not all(isinstance(d, Real) and 0 < float(d) <= 0.2 for d in drifts):
-            raise InputError(
-                f"drifts are ratios above 0 and up to 0.2, such as 0.02 for 2%, not {list(drifts)}."
-            )
-        if not isinstance(self.cycles, Integral) or self.cycles < 1:
-            raise InputError(f"cycles must be a whole number, 1 or more, not {self.cycles!r}.")
-        object.__setattr__(self, "drifts", tuple(map(float, drifts)))
-
-    def path(self) -> np.ndarray:
-        """The drift at each step, from rest. Steps are short where they trace the envelope."""
-        legs, reach = [np.zeros(1)], 0.0
-        for drift in np.repeat(self.drifts, self.cycles):
-            known = min(reach, drift)
-            onward = np.linspace(known, drift, math.ceil((drift - known) / _NEW_STEP - 1e-9) + 1)
-            for side in (1, -1):
-                if legs[-1][-1] != side * known:
-                    legs.append(np.linspace(legs[-1][-1], side * known, _STEPS_BACK + 1)[1:])
-                if drift > known:
-                    legs.append(side * onward[1:])
-            reach = max(reach, drift)
-        return np.concatenate([*legs, np.linspace(legs[-1][-1], 0, _STEPS_BACK // 2 + 1)[1:]])
-
-
-class History(NamedTuple):
-    status: str
-    disp: np.ndarray  # m
-    force: np.ndarray  # N
-    message: str
-
-
-_ENDINGS = {
-    Ending.PATH_DONE: (FINISHED, "Reached the end of the protocol."),
-    Ending.STRENGTH_LOST: (
-        FINISHED,
-        f"Fell to {SPENT:.0%} of its strength at a drift of {{drift:.2%}}.",
-    ),
-    Ending.AXIAL_LOAD_LOST: (FINISHED, "Lost its axial load at a drift of {drift:.2%}."),
-    Ending.CRUSHED_AT_REST: (COLLAPSED, "Cannot carry its axial load."),
-    Ending.NO_CONVERGENCE: (FAILED, "No convergence at a drift of {drift:.2%}."),
-}
-
-
-def cycle_wall(wall: Wall, protocol: Protocol, watch: solver.Watch = solver.UNWATCHED) -> History:
-    """The wall's history in OpenSees, up to its failure. A crash is a failed test, not an error."""
-    drifts = protocol.path()
-    sways = (drifts * wall.shear_span).tolist()
-    try:
-        (ending, forces), log = solver.in_child(cycling.cycle, cantilever(wall), sways, watch=watch)
-    except solver.OpenSeesError as error:
-        return History(FAILED, np.empty(0), np.empty(0), str(error))
-    drifts = drifts[: len(forces)]
-    status, message = _ENDINGS[ending]
-    message = message.format(drift=drifts[-1] if forces else 0.0)
-    kept = _thinned(drifts)
-    return History(
-        status,
-        drifts[kept] * wall.drift_height,
-        np.array(forces)[kept],
-        f"{message} {log}" if status == FAILED else message,
-    )
-
-
-def _thinned(drifts: np.ndarray) -> np.ndarray:
-    """Indices of at most `MOST_POINTS` steps, unless there are more reversals than that."""
-    if len(drifts) <= MOST_POINTS:
-        return np.arange(len(drifts))
-    turns = np.flatnonzero(np.diff(np.sign(np.diff(drifts)))) + 1
-    even = np.linspace(0, len(drifts) - 1, max(MOST_POINTS - len(turns), 2))
-    return np.union1d(turns, even.round().astype(int))
+_SHEAR_FACTOR = (
+    1.15  # tested walls' shear strength over the equations', as the bundled model has it
+)
 
 
 def cantilever(wall: Wall) -> Cantilever:
@@ -204,12 +115,10 @@ def _core_ratio(wall: Wall) -> float:
 
 
 def _shear_backbone(wall: Wall) -> tuple[tuple[float, float], ...]:
-    """ACI 318's strength, with a fifth of the axial load added, on a curve like ASCE 41's."""
+    """The mean shear strength of the equations, on a curve like ASCE 41's."""
     area, span = wall.thickness * wall.length, wall.shear_span
-    root = math.sqrt(wall.fc * _MPA)
-    concrete = float(np.interp(span / wall.length, (1.5, 2.0), (0.25, 0.17))) * root
-    steel = wall.horizontal.ratio * wall.horizontal.steel.fy
-    strength = min((concrete + steel) * area + 0.2 * wall.axial_load, 0.83 * root * area)
+    row = {name: np.array([value]) for name, value in descriptors(wall).items()}
+    strength = _SHEAR_FACTOR * 1e3 * equations.mechanics(row, equations.ORDINARY).shear.item()
     cracking = 0.6 * strength
     elastic = cracking / (_CRACKED_SHEAR * 0.4 * wall.modulus * area / 1.2)
     points = (0.0, cracking), (0.0065, strength), (0.019, 0.2 * strength)
