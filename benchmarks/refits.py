@@ -15,7 +15,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 from quakefit.cluster.clients import local_client
 from quakefit.cluster.executor import DaskExecutor
-from quakefit.trees.growing import columns_to_draw
+from quakefit.trees.tree.growing import columns_to_draw
 from quakefit.walls.capacity.model import held_out_rows
 from quakefit.walls.capacity.paper_method import fit_paper
 from quakefit.walls.capacity.settings import CurveSettings

@@ -6,15 +6,15 @@ from typing import Any
 # Names load on first use, so that `--help` and OpenSees' child processes start quickly.
 _HOMES = {
     "CapacityCurveModel": "walls.estimator",
-    "ClusteringForest": "trees.estimators",
-    "ClusteringTree": "trees.estimators",
+    "ClusteringForest": "trees.estimators.regressors",
+    "ClusteringTree": "trees.estimators.regressors",
     "DesignSpectrum": "motions.scaling",
     "FormulaRegressor": "formulas.estimator",
     "HazardCurve": "risk.hazard",
     "InputError": "base.errors",
     "QuakefitError": "base.errors",
     "Record": "motions.record",
-    "RuleEnsemble": "trees.estimators",
+    "RuleEnsemble": "trees.estimators.regressors",
     "TabledSpectrum": "motions.targets",
     "analyse": "api.analyses",
     "conditional_spectrum": "motions.conditional",

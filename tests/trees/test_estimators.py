@@ -9,7 +9,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import quakefit as qf
-from quakefit.trees import growing
+from quakefit.trees.tree import growing
 from support.samples import simulated
 
 KINDS = [qf.ClusteringTree, qf.ClusteringForest, qf.RuleEnsemble]

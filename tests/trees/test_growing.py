@@ -4,11 +4,17 @@ from sklearn.tree import DecisionTreeRegressor
 
 from naive import trees as naive
 from quakefit.base.executor import InProcess
-from quakefit.trees import growing
-from quakefit.trees.draws import below, initial_state
-from quakefit.trees.growing import Bagging, Limits, bag_of, grow_forest, grow_tree
-from quakefit.trees.sample import Clustering, prepare
-from quakefit.trees.significance import critical_values
+from quakefit.trees.tree import growing
+from quakefit.trees.tree.draws import below, initial_state
+from quakefit.trees.tree.growing import (
+    Bagging,
+    Limits,
+    bag_of,
+    critical_values,
+    grow_forest,
+    grow_tree,
+)
+from quakefit.trees.tree.sample import Clustering, prepare
 from support.samples import simulated
 
 CASES = {

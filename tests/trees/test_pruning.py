@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from quakefit.trees import pruning
-from quakefit.trees.growing import Limits, grow_tree
-from quakefit.trees.sample import prepare
+from quakefit.trees.tree import pruning
+from quakefit.trees.tree.growing import Limits, grow_tree
+from quakefit.trees.tree.sample import prepare
 from support.samples import simulated
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from quakefit.trees.growing import Bagging, Limits, grow_tree
-from quakefit.trees.rule_fitting import Descent, fit_rules
 from quakefit.trees.rules import Condition, Rule, RuleSet, paths
-from quakefit.trees.sample import prepare
+from quakefit.trees.rules.fitting import Descent, fit_rules
+from quakefit.trees.tree.growing import Bagging, Limits, grow_tree
+from quakefit.trees.tree.sample import prepare
 from support.samples import simulated
 
 SIZES = np.array([6, 0, 0, 0, 3])

@@ -8,7 +8,7 @@ import pytest
 import quakefit as qf
 from naive import trees as naive
 from quakefit.base.tables.arff import read_arff
-from quakefit.trees.clus.selections import folds_of_rows, share_of_rows
+from quakefit.trees.clus.data import folds_of_rows, share_of_rows
 from support.samples import simulated
 
 SIZES = [3, 0, 0, 0, 0]

@@ -18,7 +18,7 @@ from quakefit.mechanics.analysis import FINISHED
 from quakefit.store.dataset import open_results
 from quakefit.store.folder import FIGURE_DATA
 from quakefit.store.table import wall_histories
-from quakefit.trees.estimators import ClusteringForest, RuleEnsemble
+from quakefit.trees.estimators.regressors import ClusteringForest, RuleEnsemble
 from quakefit.walls.capacity.model import CurveModel, Predicted, fit_curves
 from quakefit.walls.capacity.paper_method import PaperCurves
 from quakefit.walls.capacity.prediction import campaign_scores, errors, scores

@@ -9,8 +9,9 @@ from quakefit.base.errors import InputError
 from quakefit.base.names import find_name
 from quakefit.base.tables.arff import Arff, Attribute, read_arff
 from quakefit.trees.clus.settings import Settings
-from quakefit.trees.sample import Clustering, Sample, prepare
 from quakefit.trees.schema import MOST_CATEGORIES, Column, category_counts
+from quakefit.trees.tree.draws import below, initial_state
+from quakefit.trees.tree.sample import Clustering, Sample, prepare
 
 _USABLE = ("numeric", "nominal")
 
@@ -150,3 +151,31 @@ def _filled(roles: Data, arff: Arff) -> Data:
         values[:, place] = [codes[cell] for cell in cells]
     keys = np.array([table.columns[arff.attributes[i].name] for i in roles.key], object)
     return replace(roles, values=values, keys=keys.reshape(len(roles.key), len(table)).T)
+
+
+def share_of_rows(rows: int, share: float) -> np.ndarray:
+    """A mask of the rows to set aside for testing or pruning.
+
+    Clus draws it from seed 0, whatever RandomSeed is.
+    """
+    left, state = list(range(rows)), initial_state(0)
+    for _ in range(int(share * rows + 0.5)):
+        state, place = below(state, len(left))
+        del left[place]
+    return ~np.isin(np.arange(rows), left)
+
+
+def folds_of_rows(rows: int, folds: int, seed: int) -> np.ndarray:
+    """Each row goes to a random fold, or to the next with room, until all are equally full."""
+    if folds == rows:
+        return np.arange(rows)
+    state, sizes, chosen = initial_state(seed), [0] * folds, np.empty(rows, int)
+    room = rows // folds
+    for row in range(rows):
+        state, fold = below(state, folds)
+        if row == room * folds:  # the draw that found every fold full is spent
+            room, (state, fold) = room + 1, below(state, folds)
+        while sizes[fold] == room:
+            fold = (fold + 1) % folds
+        chosen[row], sizes[fold] = fold, sizes[fold] + 1
+    return chosen

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from quakefit.base.names import find_name
-from quakefit.trees.rule_fitting import MOST_RULES
+from quakefit.trees.rules.fitting import MOST_RULES
 
 Reader = Callable[[str], Any]
 

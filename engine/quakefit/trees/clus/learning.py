@@ -5,24 +5,24 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from quakefit.base.executor import Executor
-from quakefit.trees import pruning
 from quakefit.trees.clus.data import Data
 from quakefit.trees.clus.settings import Settings
 from quakefit.trees.forest import LEAF, Forest
-from quakefit.trees.growing import (
+from quakefit.trees.rules import Rule, RuleSet, paths
+from quakefit.trees.rules.fitting import MOST_RULES, Descent, fit_rules, random_depths
+from quakefit.trees.tree import pruning
+from quakefit.trees.tree.growing import (
     NO_LIMIT,
     Bagging,
     Grown,
     Limits,
     Tree,
     columns_to_draw,
+    critical_values,
     grow_forest,
     grow_tree,
 )
-from quakefit.trees.rule_fitting import MOST_RULES, Descent, fit_rules, random_depths
-from quakefit.trees.rules import Rule, RuleSet, paths
-from quakefit.trees.sample import Sample
-from quakefit.trees.significance import critical_values
+from quakefit.trees.tree.sample import Sample
 
 Mode = Literal["tree", "forest", "rules"]
 

@@ -8,7 +8,7 @@ import numpy as np
 from quakefit.base.tables.arff import quoted
 from quakefit.trees.clus.data import Data
 from quakefit.trees.clus.learning import Model
-from quakefit.trees.clus.numbers import in_full
+from quakefit.trees.clus.report import in_full
 from quakefit.trees.forest import LEAF, Forest
 from quakefit.trees.rules import RuleSet
 

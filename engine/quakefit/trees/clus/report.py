@@ -1,6 +1,7 @@
 """The `.out` file: the settings, each model's size and errors, and the models themselves."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,7 +10,6 @@ import numpy as np
 from quakefit.trees.clus.data import Data
 from quakefit.trees.clus.keys import KEYS
 from quakefit.trees.clus.learning import DecisionList, Mode, Model
-from quakefit.trees.clus.numbers import in_full, rounded, vector
 from quakefit.trees.clus.settings import Settings
 from quakefit.trees.forest import Forest
 from quakefit.trees.printing import condition_text, tree_lines
@@ -20,6 +20,24 @@ from quakefit.trees.schema import Column
 class Predicted(NamedTuple):
     y: np.ndarray
     by_model: Mapping[str, np.ndarray]
+
+
+def rounded(value: float, decimals: int = 6) -> str:
+    if math.isnan(value):
+        return "NaN"
+    return f"{value:.{decimals}f}".rstrip("0").removesuffix(".")
+
+
+def vector(values: Iterable[float], decimals: int = 6) -> str:
+    return f"[{','.join(rounded(value, decimals) for value in values)}]"
+
+
+def in_full(value: float) -> str:
+    """The shortest text that reads back as the same number, with an exponent where Java has one."""
+    if value == 0 or 1e-3 <= abs(value) < 1e7:
+        return repr(value)
+    digits, exponent = np.format_float_scientific(value, trim="0").split("e")
+    return f"{digits}E{int(exponent)}"
 
 
 def is_shown(settings: Settings, model: str) -> bool:

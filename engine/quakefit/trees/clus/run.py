@@ -9,18 +9,17 @@ import numpy as np
 
 from quakefit.base.executor import Executor
 from quakefit.base.files import check_output, write_output
-from quakefit.trees.clus.data import Data, read_other, read_training
+from quakefit.trees.clus.data import Data, folds_of_rows, read_other, read_training, share_of_rows
 from quakefit.trees.clus.learning import DecisionList, Learnt, Mode, check_settings, learn
 from quakefit.trees.clus.predictions import parts_used, prediction_lines
 from quakefit.trees.clus.report import Predicted, error_lines, is_shown, out_lines
-from quakefit.trees.clus.selections import folds_of_rows, share_of_rows
 from quakefit.trees.clus.settings import Settings, read_settings
-from quakefit.trees.model import TreeModel
-from quakefit.trees.out_of_bag import (
+from quakefit.trees.forest.out_of_bag import (
     gain_importances,
     out_of_bag_predictions,
     permutation_importances,
 )
+from quakefit.trees.model import TreeModel
 from quakefit.trees.rules import RuleSet
 
 

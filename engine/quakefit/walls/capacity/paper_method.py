@@ -10,12 +10,12 @@ from quakefit.base.executor import Executor, InProcess
 from quakefit.base.saved import ANY, array, check_shape, damaged, record, validated
 from quakefit.base.seeds import derive_seed, generator
 from quakefit.trees.forest import Forest
-from quakefit.trees.growing import Bagging, Limits, columns_to_draw, grow_forest
 from quakefit.trees.model import TreeModel
-from quakefit.trees.rule_fitting import Descent, fit_rules, random_depths
 from quakefit.trees.rules import RuleSet
-from quakefit.trees.sample import Clustering, Sample, prepare
+from quakefit.trees.rules.fitting import Descent, fit_rules, random_depths
 from quakefit.trees.schema import category_counts
+from quakefit.trees.tree.growing import Bagging, Limits, columns_to_draw, grow_forest
+from quakefit.trees.tree.sample import Clustering, Sample, prepare
 from quakefit.walls.capacity import quartics
 from quakefit.walls.capacity.prediction import Banded, Prediction
 from quakefit.walls.capacity.settings import CurveSettings

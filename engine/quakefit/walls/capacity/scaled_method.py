@@ -358,8 +358,8 @@ def _forest(
     seed: int,
     executor: Executor | None,
 ) -> "Forest":
-    from quakefit.trees.growing import Bagging, Limits, columns_to_draw, grow_forest
-    from quakefit.trees.sample import Clustering, prepare
+    from quakefit.trees.tree.growing import Bagging, Limits, columns_to_draw, grow_forest
+    from quakefit.trees.tree.sample import Clustering, prepare
 
     # A mistyped specimen must not move similar ones far.
     bound = _OUTLYING * np.nanmedian(abs(residuals[rows]), axis=0)

@@ -25,15 +25,8 @@ import numpy as np
 
 from quakefit.base.errors import InputError
 from quakefit.cluster.estimators import executor_for
-from quakefit.trees import pruning
-from quakefit.trees.estimator_inputs import TreeEstimator, checked_weights
-from quakefit.trees.growing import Bagging, Grown, grow_forest, grow_tree
-from quakefit.trees.out_of_bag import (
-    gain_importances,
-    out_of_bag_predictions,
-    permutation_importances,
-)
-from quakefit.trees.parameters import (
+from quakefit.trees.estimators.base import TreeEstimator, checked_weights
+from quakefit.trees.estimators.parameters import (
     BOOLEAN,
     LIST,
     NONE,
@@ -42,8 +35,15 @@ from quakefit.trees.parameters import (
     one_of,
     whole,
 )
-from quakefit.trees.rule_fitting import MOST_RULES, Descent, fit_rules, random_depths
-from quakefit.trees.sample import Sample
+from quakefit.trees.forest.out_of_bag import (
+    gain_importances,
+    out_of_bag_predictions,
+    permutation_importances,
+)
+from quakefit.trees.rules.fitting import MOST_RULES, Descent, fit_rules, random_depths
+from quakefit.trees.tree import pruning
+from quakefit.trees.tree.growing import Bagging, Grown, grow_forest, grow_tree
+from quakefit.trees.tree.sample import Sample
 
 _SHARED = TreeEstimator._allowed
 # Whole-number weights up to this mean are drawn as repeated rows. With more repeats, every bag

@@ -6,7 +6,7 @@ import numpy as np
 
 from quakefit.base.compiled.jit import kernel
 from quakefit.base.compiled.vectors import load, store, zeros
-from quakefit.trees.sample import BLOCK, Sample
+from quakefit.trees.tree.sample import BLOCK, Sample
 
 TINY = 1e-9
 

@@ -9,16 +9,18 @@ import numpy as np
 
 from quakefit.base.executor import Executor
 from quakefit.base.seeds import generator
-from quakefit.trees import growing_kernels as kernels
-from quakefit.trees.clusters import TINY, new_cluster, new_metric
-from quakefit.trees.draws import draw_bag, initial_state
 from quakefit.trees.forest import NODE, Forest, joined
-from quakefit.trees.growing_kernels import Details, Plan
-from quakefit.trees.ordering import LANES, new_order
-from quakefit.trees.sample import Sample, canonical_rows
-from quakefit.trees.splitting import new_tallies
+from quakefit.trees.tree import kernels
+from quakefit.trees.tree.clusters import TINY, new_cluster, new_metric
+from quakefit.trees.tree.draws import draw_bag, initial_state
+from quakefit.trees.tree.kernels import Details, Plan
+from quakefit.trees.tree.ordering import LANES, new_order
+from quakefit.trees.tree.sample import Sample, canonical_rows
+from quakefit.trees.tree.splitting import new_tallies
 
 NO_LIMIT = 2**31
+_MOST_FREEDOM = 10_000  # past this, a critical value of F changes by less than 0.1%
+_TABULATED = (0.1, 0.05, 0.01, 0.005, 0.001)
 _ROWS_IN_TASK = 200_000  # summed over its trees: about a fifth of a second
 
 
@@ -29,7 +31,7 @@ class Limits:
     min_weight: float = 2.0  # on each side of a test
     min_rows: int = 0
     max_depth: int = NO_LIMIT  # the root's depth is 0
-    critical: np.ndarray = field(default_factory=lambda: np.empty(0))  # see `significance`
+    critical: np.ndarray = field(default_factory=lambda: np.empty(0))  # see `critical_values`
     columns: int = NO_LIMIT  # drawn afresh at each node
     subspace: bool = False  # draw them once for each tree instead
     subsets: bool = True  # otherwise a nominal test names one value
@@ -66,6 +68,25 @@ def columns_to_draw(wanted: int | float | str | None, columns: int) -> int:
     if isinstance(wanted, float):
         return max(1, int(wanted * columns))
     return min(int(wanted or columns), columns)
+
+
+def critical_values(level: float, as_clus: bool = False) -> np.ndarray:
+    """F(1, df) at this significance level, indexed by df. Empty for a level of 1, which is no test.
+
+    For the common levels, Clus reads printed tables, which are rounded and have few rows past
+    30 degrees of freedom. `as_clus` rounds likewise.
+    """
+    if level >= 1:
+        return np.empty(0)
+    from scipy.special import stdtrit
+
+    if not (as_clus and level in _TABULATED):
+        return stdtrit(np.arange(_MOST_FREEDOM + 1).clip(1), level / 2) ** 2
+    rows = np.array([*range(1, 21 if level == 0.1 else 30), 30, 40, 60, 120, np.inf])
+    t = stdtrit(rows[np.searchsorted(rows, np.arange(122))], level / 2)
+    if level in (0.05, 0.01):
+        return np.array([float(f"{value:.3g}") for value in t**2])
+    return t.round(2) ** 2
 
 
 def grow_tree(sample: Sample, limits: Limits, seed: int = 0) -> Tree:

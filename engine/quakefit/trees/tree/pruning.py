@@ -5,7 +5,7 @@ import numpy as np
 
 from quakefit.base.compiled.jit import kernel
 from quakefit.trees.forest import LEAF, Forest
-from quakefit.trees.growing import Tree
+from quakefit.trees.tree.growing import Tree
 
 
 def m5(tree: Tree, multiplier: float = 2.0, each_column: bool = False) -> Tree:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quakefit.base.errors import InputError
-from quakefit.trees.ordering import MOST_ROWS
+from quakefit.trees.tree.ordering import MOST_ROWS
 
 BLOCK = 4  # clustering columns that the split search adds up together
 

@@ -5,13 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from quakefit.base.compiled.jit import kernel, kernel_part
-from quakefit.trees.clusters import TINY, Cluster, Metric, describe, fit_metric
-from quakefit.trees.draws import draw_bag, draw_columns
 from quakefit.trees.forest import LEAF, Forest, has_member
-from quakefit.trees.ordering import LANES, Order, sort_few, sort_many, unpack
-from quakefit.trees.sample import Sample
-from quakefit.trees.screening import screen
-from quakefit.trees.splitting import MARGIN, Bounds, Tallies, best_subset, best_threshold
+from quakefit.trees.tree.clusters import TINY, Cluster, Metric, describe, fit_metric
+from quakefit.trees.tree.draws import draw_bag, draw_columns
+from quakefit.trees.tree.ordering import LANES, Order, sort_few, sort_many, unpack
+from quakefit.trees.tree.sample import Sample
+from quakefit.trees.tree.splitting import (
+    MARGIN,
+    Bounds,
+    Tallies,
+    best_subset,
+    best_threshold,
+    screen,
+)
 
 NO_ROOM_FOR_NODES, NO_ROOM_FOR_ROWS = -1, -2
 _NEAR = 100 * MARGIN  # a gain further below the highest has no say in which test wins

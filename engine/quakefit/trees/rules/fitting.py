@@ -13,10 +13,10 @@ from quakefit.base.executor import Executor
 from quakefit.base.seeds import derive_seed, generator
 from quakefit.base.splits import group_folds
 from quakefit.trees.forest import Forest
-from quakefit.trees.growing import Bagging, Limits, grow_forest
-from quakefit.trees.rule_kernels import Pace, Path, Terms, cover_nodes, descend
 from quakefit.trees.rules import Rule, RuleSet, paths
-from quakefit.trees.sample import Sample
+from quakefit.trees.rules.kernels import Pace, Path, Terms, cover_nodes, descend
+from quakefit.trees.tree.growing import Bagging, Limits, grow_forest
+from quakefit.trees.tree.sample import Sample
 
 MOST_RULES = 2_000
 _MOST_BYTES = 1_500_000_000

@@ -11,10 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from quakefit.base.errors import InputError
 from quakefit.base.seeds import seed_of
-from quakefit.trees.forest import Forest
-from quakefit.trees.growing import NO_LIMIT, Limits, columns_to_draw
-from quakefit.trees.model import TreeModel
-from quakefit.trees.parameters import (
+from quakefit.trees.estimators.parameters import (
     GENERATOR,
     LIST,
     NONE,
@@ -25,10 +22,12 @@ from quakefit.trees.parameters import (
     one_of,
     whole,
 )
+from quakefit.trees.forest import Forest
+from quakefit.trees.model import TreeModel
 from quakefit.trees.rules import RuleSet
-from quakefit.trees.sample import Clustering, Sample, prepare
 from quakefit.trees.schema import Column, category_counts, describe_column, encode
-from quakefit.trees.significance import critical_values
+from quakefit.trees.tree.growing import NO_LIMIT, Limits, columns_to_draw, critical_values
+from quakefit.trees.tree.sample import Clustering, Sample, prepare
 
 _NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from quakefit.base.seeds import generator
 from quakefit.trees.forest import LEAF, Forest
-from quakefit.trees.growing import Grown, Tree, bag_of
-from quakefit.trees.sample import Sample
+from quakefit.trees.tree.growing import Grown, Tree, bag_of
+from quakefit.trees.tree.sample import Sample
 
 
 def out_of_bag_predictions(sample: Sample, grown: Grown) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Predictive clustering trees, forests and rule ensembles as scikit-learn estimators."""

@@ -1,0 +1,1 @@
+"""Growing and pruning a single tree. The same kernels grow each tree of a forest."""
