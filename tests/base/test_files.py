@@ -50,7 +50,7 @@ def test_only_what_quakefit_wrote_is_replaced_or_deleted(tmp_path):
         files.write_output(path, "third")
     files.remove_output(path)
     assert path.read_text() == "second, with a note"
-    files.claim(path)
+    path.write_text("second")
     files.remove_output(path)
     assert not path.exists()
 
@@ -73,10 +73,3 @@ def test_a_saved_model_is_known_by_its_content(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
     path.write_text('{"kind": "tree", "species": "oak"}')
     assert not files.is_ours(path)
-
-
-def test_only_torn_writes_are_cleared_away(tmp_path):
-    for name in (f".a.csv.{'0f' * 16}.partial", ".download.partial"):
-        (tmp_path / name).touch()
-    files.remove_partials(tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == [".download.partial"]

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 
 class QuakefitError(Exception):
-    """Work could not go on. The command line prints the message and exits 1."""
+    """Work could not go on. The command line prints the message and exits with code 1."""
 
 
 class InputError(QuakefitError, ValueError):
-    """Bad input. The message names the file, the place and the mend; the command line exits 2."""
+    """Bad input. The message names the file, the place and the remedy. The exit code is 2."""
 
 
 @contextmanager

@@ -12,6 +12,8 @@ Result = TypeVar("Result")
 
 
 class Executor(Protocol):
+    """Whatever runs independent steps: this thread, a pool of threads, or Dask workers."""
+
     def map(
         self, step: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
     ) -> list[Result]:

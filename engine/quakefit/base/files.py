@@ -26,7 +26,6 @@ _SIGNATURE = re.compile(
     rb"|PK\x03\x04.{26}search\.npy",
     re.DOTALL,
 )
-_PARTIAL = re.compile(r"\..+\.[0-9a-f]{32}\.partial")
 
 
 def check_file(path: Path, limit: int) -> None:
@@ -146,24 +145,10 @@ def write_output(path: Path, content: str | bytes) -> None:
     write_bytes(path, content)
 
 
-def claim(path: Path) -> None:
-    """Record a file, if it is there, that quakefit is known to have written by other means."""
-    if path.is_file():
-        with path.open("rb") as file:
-            _record(path, hashlib.file_digest(file, "sha256").digest())
-
-
 def remove_output(path: Path) -> None:
     """Delete a file if quakefit wrote it."""
     if is_ours(path):
         path.unlink(missing_ok=True)
-
-
-def remove_partials(folder: Path) -> None:
-    """Delete what `write_bytes` left in a folder when it was killed."""
-    for path in folder.glob(".*.partial"):
-        if _PARTIAL.fullmatch(path.name):
-            path.unlink(missing_ok=True)
 
 
 def _is_same(first: Path, second: Path) -> bool:

@@ -14,9 +14,11 @@ def find_name(name: str, names: Collection[str]) -> str | None:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Such as "1 row" or "1,200 rows"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def duration_text(seconds: float) -> str:
+    """Such as "4.2 s", "12 min" or "3.5 h"."""
     size, unit = (3600, "h") if seconds >= 5400 else (60, "min") if seconds >= 90 else (1, "s")
     return f"{seconds / size:,.{1 if seconds < 10 * size else 0}f} {unit}"

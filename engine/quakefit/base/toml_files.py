@@ -23,13 +23,14 @@ _MOST_FAULTS = 8
 def plain(value: Any) -> Any:
     """What TOML would give for a value built in Python, which may hold arrays and ranges."""
     if isinstance(value, Mapping):
-        return {key: plain(own) for key, own in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return [plain(own) for own in value]
+        return [plain(item) for item in value]
     return value.tolist() if hasattr(value, "tolist") else value
 
 
 def as_list(value: Any) -> Any:
+    """A list as it is, or a list of the one value."""
     return value if isinstance(value := plain(value), list) else [value]
 
 
@@ -46,7 +47,9 @@ def _not_boolean(value: Any) -> Any:
 
 
 def within(kind: str, least: str, most: str) -> BeforeValidator:
-    @cache  # and not worked out at import, or every worker would wait for Pint to load
+    """Reads a quantity, such as "2 h", into SI, and holds it between two others."""
+
+    @cache  # and not worked out at import, which would read the table of units
     def ends() -> tuple[float, float]:
         return to_si(least, kind), to_si(most, kind)
 
@@ -68,10 +71,13 @@ Number = Annotated[float, BeforeValidator(_not_boolean)]
 
 
 class Table(BaseModel):
+    """A TOML table, which refuses unknown keys."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 def read_toml(file: Path) -> dict[str, Any]:
+    """A file's tables, not yet checked."""
     try:
         return tomllib.loads(read_text(file, _SIZE_LIMIT))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -82,6 +88,10 @@ def read_toml(file: Path) -> dict[str, Any]:
 
 
 def validated(kind: type[Kind], content: Mapping[str, Any], name: str, template: str) -> Kind:
+    """`content` as a `kind`, or an InputError that lists its faults.
+
+    `name` is the file's, and `template` is the one that `quakefit init` would write as an example.
+    """
     try:
         return kind.model_validate(content)
     except ValidationError as error:

@@ -136,8 +136,8 @@ def to_si(quantity: object, kind: str) -> float:
         raise InputError(f"{quantity!r} is not a number with a unit. Write it as {example}.")
     unit = _parsed(parts[2], (kind,), rare=True)
     if unit is None or not math.isfinite(value := float(parts[1]) * unit.size):
-        mend = f"Write it as {example}.{doubt(parts[2])}"
-        raise InputError(f"{quantity!r} is not a known {kind}. {mend}")
+        remedy = f"Write it as {example}.{doubt(parts[2])}"
+        raise InputError(f"{quantity!r} is not a known {kind}. {remedy}")
     # Rounding makes "30 ft" and "9.144 m" the same number, and so the same structure.
     return float(f"{value:.12g}")
 

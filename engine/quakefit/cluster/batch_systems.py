@@ -23,6 +23,8 @@ KEY_FILES = {"--tls-ca-file": "cert.pem", "--tls-cert": "cert.pem", "--tls-key":
 
 
 class BatchSystem(NamedTuple):
+    """The commands of SLURM or PBS."""
+
     job: Any  # dask-jobqueue's class
     submitting: Callable[[Path], list[str]]  # with output to a folder
     listing: tuple[str, ...]  # prints the id of each job of the user named after it

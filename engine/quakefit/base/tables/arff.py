@@ -25,6 +25,8 @@ _KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric"} | {
 
 
 class Attribute(NamedTuple):
+    """The declaration of a column."""
+
     name: str
     kind: str  # numeric, nominal, string, date or key
     values: tuple[str, ...]  # of a nominal one
@@ -32,6 +34,8 @@ class Attribute(NamedTuple):
 
 
 class Arff(NamedTuple):
+    """A file's name for its data, its declarations, and its rows."""
+
     relation: str
     attributes: list[Attribute]
     table: Table

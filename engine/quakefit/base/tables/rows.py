@@ -29,11 +29,15 @@ _NULLS = sorted({form for mark in MISSING for form in (mark, mark.upper(), "NaN"
 
 
 class Line(NamedTuple):
+    """A line of a file, counted from 1."""
+
     number: int
     text: str
 
 
 class Row(NamedTuple):
+    """The cells of a row, and the line on which it starts."""
+
     line: int
     cells: list[str]
 

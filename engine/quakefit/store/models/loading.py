@@ -19,7 +19,29 @@ _CLASSES = {
 
 
 def load_model(file: str | os.PathLike[str]) -> Any:
-    """A model with `predict(table)` and `text()`."""
+    """Open a saved formula, tree, forest, rule set or capacity-curve model.
+
+    Parameters
+    ----------
+    file
+        The JSON file, from this release or any earlier one.
+
+    Returns
+    -------
+    model
+        It has `predict(table)`, which takes columns by name, in the units that it was fitted in,
+        and `text()`.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, or comes from a later release.
+
+    Examples
+    --------
+    >>> model = qf.load_model("formula.json")  # doctest: +SKIP
+    >>> model.predict({"pgv_m_s": [0.3, 0.6]})  # doctest: +SKIP
+    """
     path = Path(file)
     text = read_text(path, SIZE_LIMIT)
     try:

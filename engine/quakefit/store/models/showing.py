@@ -12,6 +12,7 @@ from quakefit.store.models.loading import load_model
 
 
 def shown(path: Path, layout: str) -> str:
+    """The model in a file, in one of the layouts of `show --as`."""
     model = load_model(path)
     if not isinstance(model, Formula):
         if not hasattr(model, layout):
