@@ -7,7 +7,6 @@ keeps that list in its provenance: see `store.written`.
 """
 
 import gzip
-import hashlib
 import io
 import json
 import os
@@ -103,9 +102,9 @@ def is_ours(path: Path) -> bool:
     with path.open("rb") as file:
         if _SIGNATURE.match(file.read(200)):
             return True
-        file.seek(0)
-        listed = _ledger(path)
-        return bool(listed) and _entry(path, hashlib.file_digest(file, "sha256").digest()) in listed
+    listed = _ledger(path)
+    is_named = any(entry.endswith(json.dumps(path.name).encode()) for entry in listed)
+    return is_named and _entry(path, path.read_bytes()) in listed
 
 
 def check_output(path: Path | None, *inputs: Path | None, suffix: str = "") -> None:
@@ -141,7 +140,7 @@ def write_output(path: Path, content: str | bytes) -> None:
     check_output(path)
     content = content.encode() if isinstance(content, str) else content
     if not _SIGNATURE.match(content):
-        _record(path, hashlib.sha256(content).digest())  # first, so that a kill leaves it ours
+        _record(path, content)  # first, so that a kill leaves it ours
     write_bytes(path, content)
 
 
@@ -157,8 +156,10 @@ def _is_same(first: Path, second: Path) -> bool:
     return first.resolve() == second.resolve()
 
 
-def _entry(path: Path, digest: bytes) -> bytes:
-    return f"{digest.hex()[:32]} {json.dumps(path.name)}".encode()
+def _entry(path: Path, content: bytes) -> bytes:
+    import hashlib  # which would slow the commands that only read
+
+    return f"{hashlib.sha256(content).hexdigest()[:32]} {json.dumps(path.name)}".encode()
 
 
 def _ledger(path: Path) -> list[bytes]:
@@ -166,8 +167,8 @@ def _ledger(path: Path) -> list[bytes]:
     return ledger.read_bytes().splitlines() if ledger.is_file() else []
 
 
-def _record(path: Path, digest: bytes) -> None:
-    if (entry := _entry(path, digest)) not in _ledger(path):
+def _record(path: Path, content: bytes) -> None:
+    if (entry := _entry(path, content)) not in _ledger(path):
         # Appending lets several commands share a folder.
         with path.with_name(LEDGER).open("ab") as ledger:
             ledger.write(entry + b"\n")

@@ -32,7 +32,7 @@ Frequency = Annotated[float, within("frequency", "0.001 Hz", "1000 Hz")]
 RecordStep = Annotated[
     Number, BeforeValidator(lambda dt: to_si(dt, "time") if isinstance(dt, str) else dt)
 ]
-GivenRecord = Annotated[InstanceOf[Record], PlainSerializer(attrgetter("name"))]  # from Python
+GivenRecord = Annotated[InstanceOf[Record], PlainSerializer(attrgetter("name"), str)]  # from Python
 _MOST_LEVELS = 1000
 _RANGE = '{ from = "0.1 g", to = "2 g", count = 20 }'
 

@@ -119,6 +119,6 @@ class GivenModels(Table):
     """In a job from Python."""
 
     kind: Literal["models"]
-    models: dict[str, Annotated[InstanceOf[Model], PlainSerializer(attrgetter("digest"))]] = Field(
-        min_length=1, max_length=MOST_STRUCTURES
+    models: dict[str, Annotated[InstanceOf[Model], PlainSerializer(attrgetter("digest"), str)]] = (
+        Field(min_length=1, max_length=MOST_STRUCTURES)
     )
