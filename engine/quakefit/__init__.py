@@ -7,7 +7,9 @@ from typing import Any
 _HOMES = {
     "CapacityCurveModel": "walls.estimator",
     "ClusteringForest": "trees.estimators.regressors",
+    "ClusteringForestClassifier": "trees.estimators.classifiers",
     "ClusteringTree": "trees.estimators.regressors",
+    "ClusteringTreeClassifier": "trees.estimators.classifiers",
     "DesignSpectrum": "motions.scaling",
     "FormulaRegressor": "formulas.estimator",
     "HazardCurve": "risk.hazard",

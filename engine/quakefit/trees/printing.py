@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
+
 from quakefit.trees.forest import LEAF, Forest
 from quakefit.trees.rules import Condition, RuleSet
 from quakefit.trees.schema import Column
+from quakefit.trees.targets import spans
 
 Format = Callable[[float], str]
 _SIX_DIGITS: Format = "{:.6g}".format
@@ -18,17 +21,37 @@ def condition_text(condition: Condition, columns: Sequence[Column], exact: Forma
     return f"{column.name} = {labels}" if len(bound) == 1 else f"{column.name} in {{{labels}}}"
 
 
+def values_text(
+    values: np.ndarray, targets: Sequence[Column], rounded: Format = _SIX_DIGITS
+) -> str:
+    """Each target's mean or likeliest class, and then the probabilities of those classes."""
+    words, shares = [], []
+    for (_, classes), span in zip(targets, spans(targets), strict=True):
+        likeliest = int(values[span].round(12).argmax())
+        words.append(classes[likeliest] if classes else rounded(values[span][0]))
+        if classes:
+            shares.append(rounded(values[span][likeliest]))
+    return " ".join(f"[{','.join(part)}]" for part in (words, shares) if part)
+
+
 def tree_lines(
-    tree: Forest, columns: Sequence[Column], rounded: Format = _SIX_DIGITS, exact: Format = repr
+    tree: Forest,
+    columns: Sequence[Column],
+    targets: Sequence[Column],
+    rounded: Format = _SIX_DIGITS,
+    exact: Format = repr,
 ) -> Iterator[str]:
-    """A single tree. A leaf shows the targets' means, and the weight of its training rows."""
+    """A single tree. A leaf shows its `values_text`, and the weight of its training rows."""
     nodes, values, weights = tree.nodes.tolist(), tree.values.tolist(), tree.weights.tolist()
+    nominal = any(target.categories for target in targets)
     pending = [(0, "", "")]
     while pending:
         node, branch, indent = pending.pop()
         threshold, column, child = nodes[node]
         if column == LEAF:
-            yield f"{branch}[{','.join(map(rounded, values[child]))}]: {rounded(weights[node])}"
+            leaf = f"[{','.join(map(rounded, values[child]))}]"
+            leaf = values_text(tree.values[child], targets, rounded) if nominal else leaf
+            yield f"{branch}{leaf}: {rounded(weights[node])}"
             continue
         test = Condition(column, ">", threshold)
         if columns[column].categories:

@@ -7,14 +7,24 @@ _HEAD = '''"""A model from quakefit."""
 import numpy as np
 
 MODEL = {model!r}
+CLASSES = MODEL.get("classes", [[]] * len(MODEL["targets"]))
 
 
 def predict(table):
     """`table` is a DataFrame, or a mapping from each input's name to its values. A missing value,
     or a label that the model never met, is NaN."""
-    x = np.column_stack([_coded(table[own["name"]], own["categories"]) for own in MODEL["inputs"]])
-    values = _values(x)
-    return values[:, 0] if len(MODEL["targets"]) == 1 else values
+    predicted = [
+        np.array(classes, dtype=object)[part.round(12).argmax(axis=1)] if classes else part[:, 0]
+        for classes, part in zip(CLASSES, predict_proba(table))
+    ]
+    return predicted[0] if len(predicted) == 1 else np.column_stack(predicted)
+
+
+def predict_proba(table):
+    """For each target, [row, class] of probabilities, or [row, 1] of a numeric one's values."""
+    inputs = MODEL["inputs"]
+    x = np.column_stack([_coded(table[spec["name"]], spec["categories"]) for spec in inputs])
+    return np.split(_values(x), np.cumsum([len(classes) or 1 for classes in CLASSES])[:-1], axis=1)
 
 
 def _coded(values, labels):
@@ -26,7 +36,7 @@ def _coded(values, labels):
 '''
 _TREES = """
 def _values(x):
-    total = np.zeros((len(x), len(MODEL["targets"])))
+    total = np.zeros((len(x), len(MODEL["trees"][0]["values"])))
     for tree in MODEL["trees"]:
         inputs, leaves = MODEL["inputs"], np.transpose(tree["values"])
         nominal = [n for n, at in enumerate(tree["column"]) if at >= 0 and inputs[at]["categories"]]
@@ -37,10 +47,10 @@ def _values(x):
             if column < 0:
                 total[rows] += shares[:, None] * leaves[child]
                 continue
-            own = x[rows, column]
-            yes = np.isin(own, sets[node]) if node in sets else own > tree["threshold"][node]
+            tested = x[rows, column]
+            yes = np.isin(tested, sets[node]) if node in sets else tested > tree["threshold"][node]
             # A row with no value goes down both sides, as the training rows did.
-            yes = np.where(np.isnan(own), tree["weight"][child] / tree["weight"][node], yes)
+            yes = np.where(np.isnan(tested), tree["weight"][child] / tree["weight"][node], yes)
             for side, part in ((child, shares * yes), (child + 1, shares * (1 - yes))):
                 if part.any():
                     pending.append((side, rows[part > 0], part[part > 0]))

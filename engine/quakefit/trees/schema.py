@@ -53,7 +53,7 @@ def describe_column(name: str, values: Any, nominal: bool = False) -> Column:
             f"Column {name!r} mixes numbers with text, such as {words[0]!r}. Correct the text, "
             "or say that the column is categorical."
         )
-    labels = sorted({_label(value) for value in distinct})
+    labels = sorted({label_of(value) for value in distinct})
     if len(labels) > MOST_CATEGORIES:
         raise InputError(
             f"Column {name!r} has {len(labels):,} different labels, and the limit is "
@@ -109,12 +109,13 @@ def _numbers(column: Column, values: np.ndarray) -> np.ndarray:
 
 def _match(value: Any, labels: Collection[str]) -> str:
     """The label that a value means, allowing for letter case and for 1.0 in place of 1."""
-    label = _label(value)
+    label = label_of(value)
     plain = label.removesuffix(".0").removesuffix(",0")
     return find_name(label, labels) or find_name(plain, labels) or f"{plain}.0"
 
 
-def _label(value: Any) -> str:
+def label_of(value: Any) -> str:
+    """A category as a model stores it."""
     # A column of whole numbers turns into floats as soon as one is missing.
     whole = isinstance(value, float) and value.is_integer()
     return str(int(value) if whole else value).strip()

@@ -177,7 +177,7 @@ def test_cross_validation_and_a_test_share(clus, predicted):
 @pytest.mark.parametrize(
     ("extra", "said"),
     [
-        ("[Tree]\nPruningMethod = C4.5", "line 12: PruningMethod = C4.5 is not supported"),
+        ("[Tree]\nPruningMethod = CartVSB", "line 12: PruningMethod = CartVSB is not supported"),
         ("[Tree]\nFTest = [0.01, 0.05]", "line 12: FTest = [0.01, 0.05] is not supported"),
         ("[Tree]\nBinarySplit = No", "line 12: BinarySplit = No is not supported. Use Yes"),
         ("[Tree]\nFTset = 0.05", "line 12: FTset is not a supported setting of [Tree]"),
@@ -200,9 +200,50 @@ def test_a_bad_setting_is_refused_by_name_and_line(clus, tmp_path, extra, said):
 
 def test_unsupported_modes_are_refused(clus):
     assert "CoveringMethod is Standard by default" in clus("", "-rules").stderr
-    assert (
-        "is nominal, which is not supported" in clus(settings=SETTINGS.replace("7-9", "2")).stderr
+    nominal = SETTINGS.replace("7-9", "2")
+    assert "numeric targets alone" in clus(FIRE, "-rules", settings=nominal).stderr
+    assert "for numeric targets" in clus("[Tree]\nPruningMethod = M5", settings=nominal).stderr
+    assert "for nominal targets" in clus("[Tree]\nPruningMethod = C4.5").stderr
+    assert "nominal clustering columns" in clus("[Tree]\nHeuristic = Gain").stderr
+
+
+def test_a_nominal_target_is_classified_by_information_gain(clus, tmp_path):
+    settings = SETTINGS.replace("7-9", "2")
+    assert clus("", "--save", tmp_path / "m.json", settings=settings).exit_code == 0
+    table = read_arff(tmp_path / "run.test.pred.arff").table
+    rows, new = np.hstack(TRAIN), np.hstack(TEST)
+    twin = naive.grow(rows[:, 1:], rows[:, :1] == [0, 1, 2], rows[:, :1], impurity=naive.entropy)
+    expected = np.array([naive.predict(twin, row) for row in new[:, 1:]])
+    found = np.column_stack([table.numbers(f"Original-p-shape-{label}") for label in "rbf"])
+    np.testing.assert_allclose(found, expected, atol=1e-9)
+    assert table.texts("Original-p-shape") == ["rbf"[i] for i in expected.round(12).argmax(axis=1)]
+    assert qf.load_model(tmp_path / "m.json").predict(new[:, 1:]).tolist() == table.texts(
+        "Pruned-p-shape"
     )
+    known = ~np.isnan(new[:, 0])
+    accuracy = np.mean(expected.round(12).argmax(axis=1)[known] == new[known, 0])
+    assert f"Accuracy: {accuracy:.6g}" in (tmp_path / "run.out").read_text()
+
+
+@pytest.mark.parametrize(
+    ("extra", "flags"),
+    [
+        ("[Ensemble]\nOOBestimate = Yes\nFeatureRanking = Yes", ["-forest"]),
+        ("[Tree]\nConvertToRules = Leaves\n[Constraints]\nMaxSize = 9", ["-xval"]),
+    ],
+)
+def test_nominal_and_numeric_targets_together(clus, tmp_path, extra, flags):
+    assert clus(extra, *flags, settings=SETTINGS.replace("7-9", "2,7")).exit_code == 0
+    table, out = (
+        read_arff(tmp_path / "run.test.pred.arff").table,
+        (tmp_path / "run.out").read_text(),
+    )
+    shares = [table.numbers(f"Original-p-shape-{label}") for label in "rbf"]
+    np.testing.assert_allclose(np.sum(shares, axis=0), 1)
+    assert (
+        np.corrcoef(table.numbers("Original-p-t0"), np.nan_to_num(table.numbers("t0")))[0, 1] > 0.3
+    )
+    assert "Accuracy" in out and "Mean absolute error" in out
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def _from_formula(
     return added | {"extrapolating": flagged}
 
 
-def _from_trees(model: Any, table: Table, remark: Remark) -> dict[str, np.ndarray]:
+def _from_trees(model: Any, table: Table, remark: Remark) -> dict[str, Any]:
     nominal = {column.name: column for column in model.columns if column.categories}
     inputs = {
         name: np.array(table.texts(name), object) if name in nominal else table.numbers(name)
@@ -79,4 +79,11 @@ def _from_trees(model: Any, table: Table, remark: Remark) -> dict[str, np.ndarra
             )
     values = model.predict(inputs).reshape(len(table), -1)
     names = ["prediction"] if values.shape[1] == 1 else [f"prediction_{t}" for t in model.targets]
-    return dict(zip(names, values.T, strict=True))
+    added = {
+        name: column.tolist() if target.categories else column
+        for name, target, column in zip(names, model.target_columns, values.T, strict=True)
+    }
+    for target, classes in model.probabilities(inputs).items() if model.classes else ():
+        prefix = "p" if len(names) == 1 else f"p_{target}"
+        added |= {f"{prefix}_{label}": shares for label, shares in classes.items()}
+    return added

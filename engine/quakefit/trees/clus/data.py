@@ -10,8 +10,9 @@ from quakefit.base.names import find_name
 from quakefit.base.tables.arff import Arff, Attribute, read_arff
 from quakefit.trees.clus.settings import Settings
 from quakefit.trees.schema import MOST_CATEGORIES, Column, category_counts
+from quakefit.trees.targets import with_indicators
 from quakefit.trees.tree.draws import below, initial_state
-from quakefit.trees.tree.sample import Clustering, Sample, prepare
+from quakefit.trees.tree.sample import ENTROPY, SCALED_UP, Clustering, Sample, prepare
 
 _USABLE = ("numeric", "nominal")
 
@@ -36,21 +37,33 @@ class Data:
 
     @property
     def y(self) -> np.ndarray:
-        return self.values.take(self.target, axis=1)
+        """With an indicator for each class of a nominal target."""
+        return with_indicators(self.targets, self.values.take(self.target, axis=1))
 
     def columns(self, places: list[int]) -> tuple[Column, ...]:
         return tuple(Column(self.attributes[i].name, self.attributes[i].values) for i in places)
 
     @property
-    def targets(self) -> tuple[str, ...]:
-        return tuple(self.attributes[i].name for i in self.target)
+    def targets(self) -> tuple[Column, ...]:
+        return self.columns(self.target)
+
+    @property
+    def classifies(self) -> bool:
+        return all(target.categories for target in self.targets)
+
+    def uses_entropy(self, settings: Settings) -> bool:
+        """Information gain is the default where every clustering column is nominal."""
+        nominal = all(column.categories for column in self.columns(self.clustering))
+        if settings["Heuristic"] == "Gain" and not nominal:
+            raise settings.fault("Heuristic", "this needs nominal clustering columns.")
+        return nominal and settings["Heuristic"] != "VarianceReduction"
 
     def rows(self, chosen: np.ndarray) -> "Data":
         return replace(self, values=self.values[chosen], keys=self.keys[chosen])
 
     def sample(self, settings: Settings) -> Sample:
-        for column in np.flatnonzero(np.isnan(self.y).all(axis=0)):
-            name = self.targets[column]
+        for column in np.flatnonzero(np.isnan(self.values[:, self.target]).all(axis=0)):
+            name = self.targets[column].name
             raise InputError(f"{settings.path}: the target {name} is ? in every training row.")
         weights, emphasis = (self._weights(settings, k) for k in ("Weights", "ClusteringWeights"))
         clustering = Clustering(
@@ -60,7 +73,8 @@ class Data:
             np.isnan(weights),
         )
         categories = category_counts(self.columns(self.descriptive))
-        return prepare(self.x, self.y, clustering, categories=categories, as_clus=True)
+        impurity = ENTROPY if self.uses_entropy(settings) else SCALED_UP
+        return prepare(self.x, self.y, clustering, categories=categories, impurity=impurity)
 
     def _weights(self, settings: Settings, key: str) -> np.ndarray:
         """For each clustering column; NaN for Normalize."""
@@ -78,9 +92,9 @@ def read_training(settings: Settings) -> Data:
 
     def listed(key: str, default: list[int]) -> list[int]:
         ranges = settings[key]
-        if any(own.stop > len(attributes) for own in ranges or ()):
+        if any(span.stop > len(attributes) for span in ranges or ()):
             raise settings.fault(key, f"{arff.table.path} has only {len(attributes)} attributes.")
-        return default if ranges is None else sorted({i for own in ranges for i in own})
+        return default if ranges is None else sorted({i for span in ranges for i in span})
 
     key = sorted({*listed("Key", []), *(i for i, a in enumerate(attributes) if a.kind == "key")})
     idle = {*key, *listed("Disable", [])}
@@ -98,7 +112,7 @@ def read_training(settings: Settings) -> Data:
             raise settings.fault(role, "this leaves no column. Name some that are not disabled.")
         for name, kind, values, line in (attributes[i] for i in places):
             declared = f"{name} ({arff.table.path}, line {line})"
-            if kind not in (("numeric",) if role == "Target" else _USABLE):
+            if kind not in _USABLE:
                 raise settings.fault(role, f"{declared} is {kind}, which is not supported here.")
             if len(values) > MOST_CATEGORIES:
                 raise settings.fault(role, f"{declared} has more than {MOST_CATEGORIES:,} values.")
@@ -110,11 +124,11 @@ def read_training(settings: Settings) -> Data:
 def read_other(settings: Settings, key: str, training: Data) -> Data:
     """A file with the training file's attributes. A value that training lacks counts as missing."""
     arff = read_arff(_path(settings, key))
-    for own, wanted in zip(arff.attributes, training.attributes, strict=False):
-        if not find_name(own.name, [wanted.name]) or own.kind != wanted.kind:
+    for found, wanted in zip(arff.attributes, training.attributes, strict=False):
+        if not find_name(found.name, [wanted.name]) or found.kind != wanted.kind:
             raise InputError(
-                f"{arff.table.path}, line {own.line}: {own.name} ({own.kind}) stands where the "
-                f"training file has {wanted.name} ({wanted.kind}). Declare them alike."
+                f"{arff.table.path}, line {found.line}: {found.name} ({found.kind}) stands where "
+                f"the training file has {wanted.name} ({wanted.kind}). Declare them alike."
             )
     if len(arff.attributes) != len(training.attributes):
         raise InputError(
@@ -135,16 +149,17 @@ def _filled(roles: Data, arff: Arff) -> Data:
     table = arff.table
     values = np.full((len(table), len(arff.attributes)), np.nan)
     for place in sorted({*roles.descriptive, *roles.clustering, *roles.target}):
-        own, known = arff.attributes[place], roles.attributes[place].values
-        if own.kind == "numeric":
-            values[:, place] = table.numbers(own.name)
+        attribute, known = arff.attributes[place], roles.attributes[place].values
+        if attribute.kind == "numeric":
+            values[:, place] = table.numbers(attribute.name)
             continue
-        cells, codes = table.columns[own.name], {}
+        cells, codes = table.columns[attribute.name], {}
         for cell in dict.fromkeys(cells):
-            if cell not in ("?", "") and find_name(cell, own.values) is None:
+            if cell not in ("?", "") and find_name(cell, attribute.values) is None:
                 raise InputError(
                     f"{table.path}, line {table.lines[cells.index(cell)]}: {cell[:40]!r} is not "
-                    f"among the values of {own.name} on line {own.line}. Declare it there."
+                    f"among the values of {attribute.name} on line {attribute.line}. "
+                    "Declare it there."
                 )
             found = find_name(cell, known)
             codes[cell] = np.nan if found is None else known.index(found)

@@ -71,7 +71,7 @@ def _columns(text: str) -> list[range] | None:
         return None if text.lower() == "default" else []
     spans = [re.fullmatch(r"(\d{1,9})(?:\s*-\s*(\d{1,9}))?", item) for item in _items(text)]
     ranges = [range(int(span[1]) - 1, int(span[2] or span[1])) for span in spans if span]
-    if len(ranges) < len(spans) or any(not own or own.start < 0 for own in ranges):
+    if len(ranges) < len(spans) or any(not columns or columns.start < 0 for columns in ranges):
         raise ValueError("columns, counted from 1, such as 1,4-6")
     return ranges
 
@@ -115,7 +115,7 @@ def _only(**defaults: str) -> dict[str, Key]:
 
 
 def _idle(names: str) -> dict[str, Key]:
-    """Settings that change no regression tree, forest or rule ensemble."""
+    """Settings that change no tree, forest or rule ensemble."""
     return {name: Key("", str) for name in names.split()}
 
 
@@ -172,9 +172,10 @@ KEYS: dict[str, dict[str, Key]] = {
         **_idle("ParamTuneNumberFolds ClassWeights"),
     },
     "Tree": {
-        "Heuristic": Key("VarianceReduction", _choice("VarianceReduction", "Default")),
+        "Heuristic": Key("Default", _choice("VarianceReduction", "Gain", "Default")),
         "PruningMethod": Key(
-            "Default", _choice("Default", "None", "M5", "M5Multi", "Garofalakis", "ReducedErrorVSB")
+            "Default",
+            _choice("Default", "None", "M5", "M5Multi", "C4.5", "Garofalakis", "ReducedErrorVSB"),
         ),
         "M5PruningMult": Key("2.0", _number(0)),
         "FTest": Key("1.0", _single(_number(1e-12, 1))),
@@ -230,9 +231,10 @@ KEYS: dict[str, dict[str, Key]] = {
         "EnsembleRandomDepth": Key("No", _flag),
         "OOBestimate": Key("No", _flag),
         "FeatureRanking": Key("No", _choice("No", "Yes", "None", "RForest", "Genie3")),
+        "VotingType": Key("Majority", _choice("Majority", "ProbabilityDistribution")),
         "PrintAllModels": Key("No", _flag),
         **_only(BagSelection="-1"),
-        **_idle("VotingType Optimize NumberOfThreads"),
+        **_idle("Optimize NumberOfThreads"),
         **_extras("PrintAllModelFiles WriteEnsemblePredictions"),
     },
 }

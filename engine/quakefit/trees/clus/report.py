@@ -12,9 +12,10 @@ from quakefit.trees.clus.keys import KEYS
 from quakefit.trees.clus.learning import DecisionList, Mode, Model
 from quakefit.trees.clus.settings import Settings
 from quakefit.trees.forest import Forest
-from quakefit.trees.printing import condition_text, tree_lines
+from quakefit.trees.printing import condition_text, tree_lines, values_text
 from quakefit.trees.rules import Rule, RuleSet
 from quakefit.trees.schema import Column
+from quakefit.trees.targets import decided
 
 
 class Predicted(NamedTuple):
@@ -81,33 +82,68 @@ def out_lines(
             continue
         yield from _titled(f"{name} Model", "*")
         if not isinstance(model, Forest):
-            yield from _rule_lines(model, columns, len(train))
+            yield from _rule_lines(model, train)
         elif name in forests and not settings["PrintAllModels"]:
             yield f"Forest with {model.size} models\n"
         else:
             for index in range(model.size):
-                yield from [f"Model {index + 1}: \n"] * (name in forests)
-                yield from tree_lines(model.part(index, index + 1), columns, rounded, in_full)
+                if name in forests:
+                    yield f"Model {index + 1}: \n"
+                yield from tree_lines(
+                    model.part(index, index + 1), columns, train.targets, rounded, in_full
+                )
                 yield ""
 
 
 def error_lines(title: str, predicted: Predicted, train: Data) -> Iterator[str]:
     """Rows that lack a target, or a prediction of it, are left out of that target's errors."""
-    variances = np.nanvar(train.y, axis=0)
+    yield from _titled(title, "-")
+    yield f"Number of examples: {len(predicted.y)}"
+    targets, true = train.targets, decided(train.targets, predicted.y)
+    by_model = {name: decided(targets, values) for name, values in predicted.by_model.items()}
+    numeric = [i for i, target in enumerate(targets) if not target.categories]
+    if len(numeric) < len(targets):
+        yield "Classification Error"
+        for name, codes in by_model.items():
+            yield f"   {name}: "
+            for i in (i for i in range(len(targets)) if i not in numeric):
+                yield from _confusion_lines(targets[i], true[:, i], codes[:, i])
+    if numeric:
+        kept = Predicted(true[:, numeric], {name: v[:, numeric] for name, v in by_model.items()})
+        yield from _regression_lines(
+            kept, np.nanvar(train.values[:, train.target], axis=0)[numeric]
+        )
+    yield ""
+
+
+def _confusion_lines(target: Column, true: np.ndarray, predicted: np.ndarray) -> Iterator[str]:
+    known, size = ~np.isnan(true + predicted), len(target.categories)
+    cells = (true[known] * size + predicted[known]).astype(int)
+    counts = np.bincount(cells, minlength=size**2).reshape(size, size)
+    labels = ["REAL\\PRED", *target.categories, ""]
+    table = [[*target.categories, ""], *np.c_[counts, counts.sum(axis=1)].tolist()]
+    table.append([*counts.sum(axis=0).tolist(), counts.sum()])
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*table, strict=True)]
+    yield f"   Attribute: {target.name}"
+    for label, row in zip(labels, table, strict=True):
+        shown = (f"{cell!s:>{width}}" for cell, width in zip(row, widths, strict=True))
+        yield f"     {label:>{max(map(len, labels))}} | {' | '.join(shown)}".rstrip()
+    yield f"     Accuracy: {rounded(counts.trace() / counts.sum() if known.any() else math.nan)}\n"
+
+
+def _regression_lines(predicted: Predicted, variances: np.ndarray) -> Iterator[str]:
     weights = 1 / np.where(variances > 0, variances, 1.0)
     absolute, squared, correlations = {}, {}, {}
     for name, values in predicted.by_model.items():
         absolute[name] = _mean(abs(values - predicted.y))
         squared[name] = _mean((values - predicted.y) ** 2)
-        a, b = (own + 0 * (values + predicted.y) for own in (values, predicted.y))
+        a, b = (side + 0 * (values + predicted.y) for side in (values, predicted.y))
         varies = np.fmax.reduce(a) > np.fmin.reduce(a)
         a, b = a - _mean(a), b - _mean(b)
         spread = np.sqrt(_mean(a * a) * _mean(b * b))
         correlations[name] = _mean(a * b) / np.where(varies & (spread > 0), spread, np.nan)
 
-    yield from _titled(title, "-")
-    yield f"Number of examples: {len(predicted.y)}"
-    weighted = {name: own * weights for name, own in squared.items()}
+    weighted = {name: error * weights for name, error in squared.items()}
     for heading, errors, power in (
         ("Mean absolute error (MAE)", absolute, 1),
         ("Mean squared error (MSE)", squared, 1),
@@ -115,12 +151,11 @@ def error_lines(title: str, predicted: Predicted, train: Data) -> Iterator[str]:
         (f"Weighted root mean squared error (RMSE) (Weights {vector(weights, 3)})", weighted, 0.5),
     ):
         yield heading
-        for name, own in errors.items():
-            yield f"   {name:15}: {vector(own**power, 4)}: {rounded(own.mean() ** power, 4)}"
+        for name, error in errors.items():
+            yield f"   {name:15}: {vector(error**power, 4)}: {rounded(error.mean() ** power, 4)}"
     yield "Pearson correlation coefficient"
-    for name, own in correlations.items():
-        yield f"   {name:15}: {vector(own, 4)}, Avg r^2: {rounded((own**2).mean(), 4)}"
-    yield ""
+    for name, error in correlations.items():
+        yield f"   {name:15}: {vector(error, 4)}, Avg r^2: {rounded((error**2).mean(), 4)}"
 
 
 def _mean(values: np.ndarray) -> np.ndarray:
@@ -137,7 +172,9 @@ def _size(model: Model, is_forest: bool) -> str:
         tests = sum(len(rule.conditions) for rule in model.rules)
         count = len(model.rules) + isinstance(model, RuleSet)
         return f"Rules = {count} (Tests: {tests} and linear terms: 0)"
-    sizes = [f"Nodes = {2 * own - 1} (Leaves: {own})" for own in np.diff(model.leaf_starts)]
+    sizes = [
+        f"Nodes = {2 * leaves - 1} (Leaves: {leaves})" for leaves in np.diff(model.leaf_starts)
+    ]
     if not is_forest:
         return sizes[0]
     totals = f"Total nodes: {len(model.nodes)} and leaves: {len(model.values)}"
@@ -145,15 +182,16 @@ def _size(model: Model, is_forest: bool) -> str:
     return f"FOREST with {model.size} models ({totals})\n{each}"
 
 
-def _rule_lines(
-    model: RuleSet | DecisionList, columns: tuple[Column, ...], rows: int
-) -> Iterator[str]:
+def _rule_lines(model: RuleSet | DecisionList, train: Data) -> Iterator[str]:
+    columns, rows = train.columns(train.descriptive), len(train)
     first = [Rule((), model.baseline, covered=rows)] if isinstance(model, RuleSet) else []
     for number, rule in enumerate([*first, *model.rules], 1):
         tests = " AND\n   ".join(condition_text(c, columns, in_full) for c in rule.conditions)
         yield f"Rule {number}:\n{'=' * len(f'Rule {number}:')}\nIF {tests or 'true'}"
-        yield f"THEN {vector(rule.values)}: {rounded(rule.covered)}\n"
-        yield from [f"   Rule weight        : {rounded(rule.weight)}\n"] * len(first)
+        yield f"THEN {values_text(rule.values, train.targets, rounded)}: {rounded(rule.covered)}\n"
+        if first:
+            yield f"   Rule weight        : {rounded(rule.weight)}\n"
     if isinstance(model, DecisionList):
         yield f"Default rule:\n{'=' * 13}"
-        yield f"Default = {vector(model.default.values)}: {rounded(model.default.covered)}\n"
+        values = values_text(model.default.values, train.targets, rounded)
+        yield f"Default = {values}: {rounded(model.default.covered)}\n"

@@ -60,9 +60,9 @@ def run_clus(
     settings = read_settings(path)
     folder = output or path.parent
     _check_outputs(folder, [folder / f"{path.stem}.out"], save)
-    for text in check_settings(settings, mode):
-        remark(text)
     seed, whole = settings["RandomSeed"] if seed is None else seed, read_training(settings)
+    for text in check_settings(settings, mode, whole):
+        remark(text)
     if set(whole.descriptive) & set(whole.target):
         remark(f"{settings.place('Descriptive')}: trees may test their own targets.")
     if xval and settings["TestSet"]:
@@ -96,15 +96,17 @@ def run_clus(
 
     titles = {"Train": "Training error", "Valid": "Validation error", "Test": "Testing error"}
     scored = {
-        titles[role]: Predicted(own.data.y, own.values)
-        for role, own in answers.items()
+        titles[role]: Predicted(answer.data.y, answer.values)
+        for role, answer in answers.items()
         if settings[f"{role}Errors"]
     }
     files = {"out": _text(out_lines(settings, mode, train, learnt.models, scored, seconds))}
     for role in sorted(wanted & set(answers)):
-        own = answers[role]
-        parts = {name: each.tolist() for name, each in own.parts.items()}
-        files[f"{role.lower()}.pred.arff"] = _text(prediction_lines(own.data, own.values, parts))
+        answer = answers[role]
+        parts = {name: each.tolist() for name, each in answer.parts.items()}
+        files[f"{role.lower()}.pred.arff"] = _text(
+            prediction_lines(answer.data, answer.values, parts)
+        )
     if "train.pred.arff" in files:  # Clus 2.12 puts the run's number in this name
         files["train.1.pred.arff"] = files["train.pred.arff"]
     files |= _forest_files(settings, train, learnt, seed)
@@ -114,8 +116,10 @@ def run_clus(
     for file, text in zip(written, files.values(), strict=True):
         write_output(file, text)
     if save:
-        *_, last = (own for own in learnt.models.values() if not isinstance(own, DecisionList))
-        TreeModel(train.columns(train.descriptive), train.targets, last).save(save)
+        *_, last = (
+            model for model in learnt.models.values() if not isinstance(model, DecisionList)
+        )
+        TreeModel.of(train.columns(train.descriptive), train.targets, last).save(save)
     return [*written, save] if save else written
 
 

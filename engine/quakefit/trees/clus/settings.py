@@ -33,7 +33,12 @@ class Settings:
         return self.given.get((section, key), Given(KEYS[section][key].default, 0)).text
 
     def has(self, section: str) -> bool:
-        return any(own == section for own, _ in self.given)
+        return any(name == section for name, _ in self.given)
+
+    def changed(self, key: str) -> bool:
+        """Whether it differs from its default."""
+        known = KEYS[_section_of(key)][key]
+        return self[key] != known.read(known.default)
 
     def place(self, key: str) -> str:
         section = _section_of(key)

@@ -1,17 +1,18 @@
 """What the tree estimators have in common: checking X, y and weights, predicting and saving."""
 
 import os
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.metrics import r2_score
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from quakefit.base.errors import InputError
 from quakefit.base.seeds import seed_of
+from quakefit.cluster.estimators import executor_for
 from quakefit.trees.estimators.parameters import (
+    BOOLEAN,
     GENERATOR,
     LIST,
     NONE,
@@ -23,16 +24,42 @@ from quakefit.trees.estimators.parameters import (
     whole,
 )
 from quakefit.trees.forest import Forest
+from quakefit.trees.forest.out_of_bag import (
+    gain_importances,
+    out_of_bag_predictions,
+    permutation_importances,
+)
 from quakefit.trees.model import TreeModel
 from quakefit.trees.rules import RuleSet
 from quakefit.trees.schema import Column, category_counts, describe_column, encode
-from quakefit.trees.tree.growing import NO_LIMIT, Limits, columns_to_draw, critical_values
-from quakefit.trees.tree.sample import Clustering, Sample, prepare
+from quakefit.trees.targets import with_indicators
+from quakefit.trees.tree import pruning
+from quakefit.trees.tree.growing import (
+    NO_LIMIT,
+    Bagging,
+    Grown,
+    Limits,
+    Tree,
+    columns_to_draw,
+    critical_values,
+    grow_forest,
+)
+from quakefit.trees.tree.sample import ENTROPY, KNOWN_VALUES, Clustering, Sample, prepare
 
-_NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
+NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
+FOREST: dict[str, list[Allowed]] = {
+    "n_estimators": [whole(1)],
+    "bootstrap": [BOOLEAN],
+    "max_samples": [whole(1), SHARE, NONE],
+    "oob_score": [BOOLEAN],
+    "permutation_importance": [BOOLEAN],
+}
+# Whole-number weights up to this mean are drawn as repeated rows. With more repeats, every bag
+# would hold nearly every row.
+_MOST_REPEATS = 4
 
 
-class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class TreeEstimator(BaseEstimator):
     _allowed: ClassVar[dict[str, list[Allowed]]] = {
         "max_depth": [whole(0), NONE],
         "min_samples_leaf": [number(1)],
@@ -42,7 +69,6 @@ class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
             one_of("log2", "sqrt"),
             NONE,
         ],
-        "f_test": [SHARE, NONE],
         "thresholds": [one_of("lower", "middle")],
         "cluster_on": [one_of("targets", "all", "descriptors"), LIST],
         "categorical_features": [LIST, NONE],
@@ -51,38 +77,23 @@ class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
     max_depth: int | None
     min_samples_leaf: float
     max_features: int | float | str | None
-    f_test: float | None
     thresholds: str
     cluster_on: Any
     categorical_features: Any
     random_state: Any
 
-    def predict(self, X: Any) -> np.ndarray:
+    def _leaf_values(self, X: Any) -> np.ndarray:
         """A DataFrame's columns are found by name, if the fit had names."""
         check_is_fitted(self)
         if not (hasattr(X, "columns") and self._named):
             nominal = category_counts(self.model_.columns).any()
-            X = check_array(X, **(_NUMBERS | {"dtype": object} if nominal else _NUMBERS))
+            X = check_array(X, **(NUMBERS | {"dtype": object} if nominal else NUMBERS))
             if X.shape[1] != self.n_features_in_:
                 raise InputError(
                     f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input."
                 )
-        values = self.model_.learner.predict(encode(self.model_.columns, X))
-        return values[:, 0] if self._flat else values
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The mean of the targets' R², each over the rows in which it is known."""
-        predicted = self.predict(X)
-        y = check_array(y, ensure_2d=False, input_name="y", **_NUMBERS).reshape(predicted.shape)
-        weights = _row_weights(sample_weight, y)
-        pairs = zip(y.reshape(len(y), -1).T, predicted.reshape(len(y), -1).T, strict=True)
-        known = [
-            (own[has], other[has], weights[has])
-            for own, other in pairs
-            if (has := own == own).any()
-        ]
-        return float(np.mean([r2_score(a, b, sample_weight=w) for a, b, w in known]))
+        return self.model_.learner.predict(encode(self.model_.columns, X))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As JSON, for `quakefit predict`, `quakefit show` and `qf.load_model`."""
@@ -90,6 +101,7 @@ class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.model_.save(path)
 
     def text(self) -> str:
+        """The trees or rules, in the data's names and units."""
         check_is_fitted(self)
         return self.model_.text()
 
@@ -106,21 +118,26 @@ class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
         validate_data(self, X, y, skip_check_array=True)
         (x, self._columns), self._named = self._descriptive(X), hasattr(X, "columns")
         names: Any = y.columns if hasattr(y, "columns") else [getattr(y, "name", None)]
-        y = check_array(y, ensure_2d=False, input_name="y", **_NUMBERS)
+        y, classes = self._coded(y)
         check_consistent_length(x, y, weights)
         self._flat, y = y.ndim == 1, y.reshape(len(y), -1)
         if len(names) != y.shape[1] or not all(isinstance(name, str) for name in names):
             names = ["y"] if self._flat else [f"y{index}" for index in range(y.shape[1])]
-        self._targets, self.n_features_in_, self.n_outputs_ = (
-            tuple(map(str, names)),
-            x.shape[1],
-            y.shape[1],
-        )
+        self._targets = tuple(map(Column, map(str, names), classes))
+        self.n_features_in_, self.n_outputs_ = x.shape[1], y.shape[1]
         for column in np.flatnonzero(np.isnan(y if weights is None else y[weights > 0]).all(0)):
             raise InputError(f"Target {names[column]!r} is NaN in every row. Leave it out.")
         categories = category_counts(self._columns)
         clustering = self._clustering(x, y, categories)
-        return prepare(x, y, clustering, categories=categories, weights=weights)
+        impurity = ENTROPY if getattr(self, "criterion", None) == "entropy" else KNOWN_VALUES
+        if impurity == ENTROPY and not np.all(clustering.categories):
+            raise InputError('Entropy is of nominal columns. To cluster on numbers, use "gini".')
+        y = with_indicators(self._targets, y)
+        return prepare(x, y, clustering, categories=categories, weights=weights, impurity=impurity)
+
+    def _coded(self, y: Any) -> tuple[np.ndarray, list[tuple[str, ...]]]:
+        """y as numbers or codes, and each target's classes."""
+        raise NotImplementedError
 
     def _descriptive(self, X: Any) -> tuple[np.ndarray, tuple[Column, ...]]:
         nominal = set(() if self.categorical_features is None else self.categorical_features)
@@ -132,7 +149,7 @@ class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
             else:
                 parts, X = [], X.to_numpy(np.float64, na_value=np.nan)
         else:
-            X = check_array(X, **(_NUMBERS | {"dtype": object} if nominal else _NUMBERS))
+            X = check_array(X, **(NUMBERS | {"dtype": object} if nominal else NUMBERS))
             names, parts = [f"x{i}" for i in range(X.shape[1])], list(X.T) if nominal else []
         if len(set(names)) < len(names):
             raise InputError("Two columns of X have the same name. Rename one.")
@@ -143,22 +160,22 @@ class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _clustering(self, x: np.ndarray, y: np.ndarray, categories: np.ndarray) -> Clustering:
         if isinstance(self.cluster_on, str) and self.cluster_on == "targets":
-            return Clustering(y)
-        names = [*(column.name for column in self._columns), *self._targets]
+            return Clustering(y, category_counts(self._targets))
+        names = [column.name for column in (*self._columns, *self._targets)]
         chosen = self.cluster_on
         if isinstance(chosen, str):
             chosen = range(len(names) if chosen == "all" else x.shape[1])
         places = _places(chosen, names, "cluster_on")
         if not places:
             raise InputError("cluster_on names no column.")
-        sizes = np.append(categories, np.zeros(y.shape[1], int))
+        sizes = np.append(categories, category_counts(self._targets))
         return Clustering(np.hstack([x, y])[:, places], sizes[places])
 
     def _limits(self) -> Limits:
         return Limits(
             min_weight=self.min_samples_leaf,
             max_depth=NO_LIMIT if self.max_depth is None else min(self.max_depth, NO_LIMIT),
-            critical=critical_values(self.f_test or 1.0),
+            critical=critical_values(getattr(self, "f_test", None) or 1.0),
             columns=columns_to_draw(self.max_features, self.n_features_in_),
             middle=self.thresholds == "middle",
         )
@@ -167,7 +184,47 @@ class TreeEstimator(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return seed_of(self.random_state)
 
     def _keep(self, learner: Forest | RuleSet) -> None:
-        self.model_ = TreeModel(self._columns, self._targets, learner)
+        self.model_ = TreeModel.of(self._columns, self._targets, learner)
+
+    def _keep_tree(self, tree: Tree, leaves: int | None) -> Self:
+        tree = pruning.to_size(tree, leaves) if leaves else tree
+        self.feature_importances_ = gain_importances(tree, self.n_features_in_)
+        self.n_leaves_ = len(tree.forest.values)
+        self._keep(tree.forest)
+        return self
+
+    def _grow_forest(self: Any, sample: Sample, client: Any) -> Grown:
+        """For an estimator that has the parameters in `FOREST`."""
+        if not self.bootstrap and (self.oob_score or self.permutation_importance):
+            raise InputError("Out-of-bag figures need bootstrap=True.")
+        weights, rows = sample.weights, np.arange(len(sample.x))
+        mean = weights[weights > 0].mean()
+        if (weights % 1 == 0).all() and mean <= _MOST_REPEATS:
+            pool, weights = rows.repeat(weights.astype(int)), np.ones(len(rows))
+        else:
+            pool, weights = rows[weights > 0], weights / mean
+        drawn = sample._replace(weights=weights)
+        size = self.max_samples if self.bootstrap else 0
+        bagging = Bagging(
+            self.n_estimators, max(1, round(size * len(pool))) if isinstance(size, float) else size
+        )
+        seed = self._seed()
+        with executor_for(client, "trees") as executor:
+            grown = grow_forest(drawn, self._limits(), bagging, seed, [pool], executor)
+        self.feature_importances_ = gain_importances(grown, self.n_features_in_)
+        if self.permutation_importance:
+            self.permutation_importances_ = permutation_importances(sample, grown, seed)
+        self._keep(grown.forest)
+        return grown
+
+
+def out_of_bag(sample: Sample, grown: Grown) -> tuple[np.ndarray, np.ndarray]:
+    """The out-of-bag predictions, and the weight with which each counts in a score."""
+    predicted = out_of_bag_predictions(sample, grown)
+    weights = sample.weights[:, None] * ~np.isnan(predicted + sample.y)
+    if np.count_nonzero(weights, axis=0).min() < 2:
+        raise InputError("Too few rows are out of any bag. Add rows or trees, or drop oob_score.")
+    return predicted, weights
 
 
 def checked_weights(sample_weight: Any, X: Any) -> np.ndarray | None:
@@ -175,13 +232,13 @@ def checked_weights(sample_weight: Any, X: Any) -> np.ndarray | None:
     weights that add up to 1 would otherwise leave too little for a single split."""
     if sample_weight is None:
         return None
-    weights = _row_weights(sample_weight, X)
+    weights = row_weights(sample_weight, X)
     if not weights.any():
         raise InputError("The sample weights are all zero. Give some row a weight above zero.")
     return weights if (weights % 1 == 0).all() else weights / weights[weights > 0].mean()
 
 
-def _row_weights(given: Any, rows: Any) -> np.ndarray:
+def row_weights(given: Any, rows: Any) -> np.ndarray:
     """From one weight for each row, one for all, or None."""
     count = (rows.shape if hasattr(rows, "shape") else np.asarray(rows, object).shape)[0]
     if given is None or np.isscalar(given):

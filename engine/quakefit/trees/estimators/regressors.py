@@ -1,31 +1,22 @@
-"""Predictive clustering trees, forests and rule ensembles as scikit-learn regressors.
-
-All take several targets, missing values and nominal columns, and share these parameters:
-
-max_depth
-    The root has depth 0. None is no limit.
-min_samples_leaf
-    The least weight on each side of a test. A row that a bag holds twice counts twice.
-max_features
-    Columns drawn at each node: a number, a share, "sqrt", "log2" (Clus's ⌊log₂ D⌋ + 1) or None.
-f_test
-    A level, such as 0.05, at which a split's fall in variance must be significant.
-thresholds
-    "lower" puts one on the highest value that fails the test, as Clus does; "middle" halfway up.
-cluster_on
-    The columns whose variance a split reduces: "targets", "all" (the paper's conventional tree),
-    "descriptors" (its trial tree), or names or positions among the columns of X and then of y.
-categorical_features
-    Names or positions of nominal columns. A DataFrame's text and category columns need no naming.
-"""
+"""Predictive clustering trees, forests and rule ensembles for numeric targets."""
 
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils import check_array
 
 from quakefit.base.errors import InputError
 from quakefit.cluster.estimators import executor_for
-from quakefit.trees.estimators.base import TreeEstimator, checked_weights
+from quakefit.trees.estimators.base import (
+    FOREST,
+    NUMBERS,
+    TreeEstimator,
+    checked_weights,
+    out_of_bag,
+    row_weights,
+)
 from quakefit.trees.estimators.parameters import (
     BOOLEAN,
     LIST,
@@ -35,25 +26,84 @@ from quakefit.trees.estimators.parameters import (
     one_of,
     whole,
 )
-from quakefit.trees.forest.out_of_bag import (
-    gain_importances,
-    out_of_bag_predictions,
-    permutation_importances,
-)
 from quakefit.trees.rules.fitting import MOST_RULES, Descent, fit_rules, random_depths
 from quakefit.trees.tree import pruning
-from quakefit.trees.tree.growing import Bagging, Grown, grow_forest, grow_tree
+from quakefit.trees.tree.growing import Bagging, Grown, grow_tree
 from quakefit.trees.tree.sample import Sample
 
-_SHARED = TreeEstimator._allowed
-# Whole-number weights up to this mean are drawn as repeated rows. With more repeats, every bag
-# would hold nearly every row.
-_MOST_REPEATS = 4
+
+class _Regressor(MultiOutputMixin, RegressorMixin, TreeEstimator):
+    _allowed: ClassVar = TreeEstimator._allowed | {"f_test": [SHARE, NONE]}
+
+    def predict(self, X: Any) -> np.ndarray:
+        """[row, target], or [row] if y was flat. A DataFrame's columns are found by name."""
+        values = self._leaf_values(X)
+        return values[:, 0] if self._flat else values
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The mean of the targets' R², each over the rows in which it is known."""
+        predicted = self.predict(X)
+        y = check_array(y, ensure_2d=False, input_name="y", **NUMBERS).reshape(predicted.shape)
+        weights = row_weights(sample_weight, y)
+        pairs = zip(y.reshape(len(y), -1).T, predicted.reshape(len(y), -1).T, strict=True)
+        scores = [
+            r2_score(true[known], fitted[known], sample_weight=weights[known])
+            for true, fitted in pairs
+            if (known := true == true).any()
+        ]
+        return float(np.mean(scores))
+
+    def _coded(self, y: Any) -> tuple[np.ndarray, list[tuple[str, ...]]]:
+        kinds = y.dtypes if hasattr(y, "columns") else [getattr(y, "dtype", None)]
+        mend = "For classes, use ClusteringTreeClassifier or ClusteringForestClassifier."
+        if any(str(kind) == "category" for kind in kinds):
+            raise InputError(f"y is categorical, and this estimator averages numbers. {mend}")
+        try:
+            y = check_array(y, ensure_2d=False, input_name="y", **NUMBERS)
+        except ValueError as error:
+            if "could not convert" not in str(error):
+                raise
+            raise InputError(f"y holds text: {error}. {mend}") from None
+        return y, [()] * (y.shape[1] if y.ndim > 1 else 1)
 
 
-class ClusteringTree(TreeEstimator):
-    """One tree. `pruning` is None, "m5" or "m5multi". `max_leaf_nodes` cuts it to the best subtree
-    of that size. See this module's docstring for the other parameters."""
+_SHARED = _Regressor._allowed
+
+
+class ClusteringTree(_Regressor):
+    """A predictive clustering tree: one regression tree for several targets at once.
+
+    It takes missing values, in X and y, and nominal columns. Units do not matter, since each
+    clustering column is weighted by one over its variance.
+
+    Parameters
+    ----------
+    max_depth : int, optional
+        The root has depth 0.
+    min_samples_leaf : float, default 2
+        The least weight on each side of a test.
+    max_features : int, float, "sqrt" or "log2", optional
+        Columns drawn at each node: by default, all. "log2" is Clus's ⌊log₂ D⌋ + 1.
+    max_leaf_nodes : int, optional
+        Cut back to the best subtree of this size.
+    f_test : float, optional
+        A level, such as 0.05, at which a split's fall in variance must be significant.
+    pruning : {"m5", "m5multi"}, optional
+        With `pruning_multiplier` as the penalty for size.
+    thresholds : {"lower", "middle"}
+        On the highest value that fails the test, as in Clus, or halfway to the next.
+    cluster_on : "targets", "all", "descriptors" or list
+        The columns whose variance a split reduces. A list has names, or positions in X and then y.
+    categorical_features : list, optional
+        Names or positions of columns of codes. Text and category columns need no naming.
+    random_state : int, optional
+
+    Examples
+    --------
+    >>> tree = ClusteringTree().fit([[1], [2], [8], [9]], [[10, 1], [12, 1], [30, 5], [32, 5]])
+    >>> tree.predict([[7]]).tolist()
+    [[31.0, 5.0]]
+    """
 
     _allowed: ClassVar = _SHARED | {
         "pruning": [one_of("m5", "m5multi"), NONE],
@@ -87,29 +137,37 @@ class ClusteringTree(TreeEstimator):
         tree = grow_tree(sample, self._limits(), self._seed())
         if self.pruning:
             tree = pruning.m5(tree, self.pruning_multiplier, self.pruning == "m5multi")
-        if self.max_leaf_nodes:
-            tree = pruning.to_size(tree, self.max_leaf_nodes)
-        self.feature_importances_ = gain_importances(tree, self.n_features_in_)
-        self.n_leaves_ = len(tree.forest.values)
-        self._keep(tree.forest)
-        return self
+        return self._keep_tree(tree, self.max_leaf_nodes)
 
 
-class ClusteringForest(TreeEstimator):
-    """A random forest, or plain bagging with `max_features=None`.
+class ClusteringForest(_Regressor):
+    """A random forest of predictive clustering trees, for one numeric target or several.
 
-    `max_samples` is the draws in a bag, as a number or a share. `oob_score` sets `oob_prediction_`,
-    `oob_rmse_` for each target and `oob_score_`, their mean R². `permutation_importance` sets
-    `permutation_importances_`. See this module's docstring for the other parameters.
+    Parameters that are not listed are those of `ClusteringTree`.
+
+    Parameters
+    ----------
+    n_estimators : int, default 100
+    max_features : int, float, str or None, default "log2"
+        None gives plain bagging.
+    bootstrap : bool, default True
+    max_samples : int or float, optional
+        The draws in a bag, as a number or a share.
+    oob_score : bool, default False
+        Sets ``oob_prediction_``, ``oob_rmse_`` in each target's units, and ``oob_score_``, the
+        mean R².
+    permutation_importance : bool, default False
+        Sets ``permutation_importances_``.
+
+    Examples
+    --------
+    >>> X = [[length] for length in range(100)]
+    >>> forest = ClusteringForest(random_state=0).fit(X, [2 * row[0] for row in X])
+    >>> round(forest.predict([[50]]).item(), -1)
+    100.0
     """
 
-    _allowed: ClassVar = _SHARED | {
-        "n_estimators": [whole(1)],
-        "bootstrap": [BOOLEAN],
-        "max_samples": [whole(1), SHARE, NONE],
-        "oob_score": [BOOLEAN],
-        "permutation_importance": [BOOLEAN],
-    }
+    _allowed: ClassVar = _SHARED | FOREST
 
     def __init__(
         self,
@@ -138,37 +196,13 @@ class ClusteringForest(TreeEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, client: Any = None) -> Self:
         """Trees grow on a Dask `client`, or on the default one. The forest is the same anywhere."""
         sample = self._sample(X, y, checked_weights(sample_weight, X))
-        if not self.bootstrap and (self.oob_score or self.permutation_importance):
-            raise InputError("Out-of-bag figures need bootstrap=True.")
-        weights, rows = sample.weights, np.arange(len(sample.x))
-        mean = weights[weights > 0].mean()
-        if (weights % 1 == 0).all() and mean <= _MOST_REPEATS:
-            pool, weights = rows.repeat(weights.astype(int)), np.ones(len(rows))
-        else:
-            pool, weights = rows[weights > 0], weights / mean
-        drawn = sample._replace(weights=weights)
-        size = self.max_samples if self.bootstrap else 0
-        bagging = Bagging(
-            self.n_estimators, max(1, round(size * len(pool))) if isinstance(size, float) else size
-        )
-        seed = self._seed()
-        with executor_for(client, "trees") as executor:
-            grown = grow_forest(drawn, self._limits(), bagging, seed, [pool], executor)
-        self.feature_importances_ = gain_importances(grown, self.n_features_in_)
+        grown = self._grow_forest(sample, client)
         if self.oob_score:
             self._score_out_of_bag(sample, grown)
-        if self.permutation_importance:
-            self.permutation_importances_ = permutation_importances(sample, grown, seed)
-        self._keep(grown.forest)
         return self
 
     def _score_out_of_bag(self, sample: Sample, grown: Grown) -> None:
-        predicted = out_of_bag_predictions(sample, grown)
-        weights = sample.weights[:, None] * ~np.isnan(predicted + sample.y)
-        if np.count_nonzero(weights, axis=0).min() < 2:
-            raise InputError(
-                "Too few rows are out of any bag. Add rows or trees, or drop oob_score."
-            )
+        predicted, weights = out_of_bag(sample, grown)
 
         def mean(values: np.ndarray) -> np.ndarray:
             return np.nansum(weights * values, axis=0) / weights.sum(axis=0)
@@ -182,14 +216,32 @@ class ClusteringForest(TreeEstimator):
         self.oob_score_ = float(np.mean(1 - errors / np.where(variances, variances, np.inf)))
 
 
-class RuleEnsemble(TreeEstimator):
+class RuleEnsemble(_Regressor):
     """A baseline plus at most `max_rules` weighted rules (Eq. 2), which `text()` prints.
 
-    Each node of `n_estimators` trees is a candidate. With `random_depth`, `max_depth` is their mean
-    depth. Each of up to `max_iter` steps moves the weights whose gradient is at least
-    `gradient_threshold` times the largest, by `learning_rate` of the best length. Folds of
-    `validation_fraction` choose the number of steps, and the threshold if several are listed.
-    See this module's docstring for the other parameters.
+    Every node of a forest is a candidate, and a gradient-directed descent picks and weights them.
+    Parameters that are not listed are those of `ClusteringTree`.
+
+    Parameters
+    ----------
+    max_rules : int, default 50
+    n_estimators : int, default 100
+    random_depth : bool, default True
+        Makes `max_depth` the trees' mean depth.
+    max_iter : int, default 2000
+    gradient_threshold : float or list, default 1
+        Each step moves the weights whose gradient is at least this share of the largest.
+    learning_rate : float, default 0.1
+        A step's share of the best length.
+    validation_fraction : float, default 1/3
+        Folds of this size choose the number of steps, and the threshold from a list.
+
+    Examples
+    --------
+    >>> X = [[length] for length in range(60)]
+    >>> rules = RuleEnsemble(max_rules=1, random_state=0).fit(X, [5 * (row[0] > 29) for row in X])
+    >>> rules.predict([[50]]).round().tolist()
+    [5.0]
     """
 
     _allowed: ClassVar = _SHARED | {
@@ -247,7 +299,7 @@ class RuleEnsemble(TreeEstimator):
             tried,
             self.learning_rate,
             validation=self.validation_fraction,
-            reluctances=(1.0, 2.0),
+            entry_margins=(1.0, 2.0),
             every_threshold=True,
         )
         with executor_for(client, "trees") as executor:

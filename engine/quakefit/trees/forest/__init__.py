@@ -181,8 +181,8 @@ def _blend(
             passing = 1.0 * has_member(forest.members, place, int(value))
         else:
             passing = 1.0 * (value > node.threshold)
-        for child, own in ((yes + 1, 1 - passing), (yes, passing)):
-            if own > 0:
-                walk.forks[waiting], walk.shares[waiting] = child, share * own
+        for child, part in ((yes + 1, 1 - passing), (yes, passing)):
+            if part > 0:
+                walk.forks[waiting], walk.shares[waiting] = child, share * part
                 waiting += 1
     return reached

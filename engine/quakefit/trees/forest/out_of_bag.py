@@ -33,11 +33,11 @@ def permutation_importances(sample: Sample, grown: Grown, seed: int) -> np.ndarr
         trees += 1
         before = np.nansum(weights[:, None] * ((tree.predict(x) - y) / scales) ** 2)
         for column in np.setdiff1d(tree.nodes["column"], LEAF):
-            own = x[:, column].copy()
-            x[:, column] = random.permutation(own)
+            kept = x[:, column].copy()
+            x[:, column] = random.permutation(kept)
             after = np.nansum(weights[:, None] * ((tree.predict(x) - y) / scales) ** 2)
             rises[column] += (after - before) / known
-            x[:, column] = own
+            x[:, column] = kept
     return rises / max(trees, 1)
 
 

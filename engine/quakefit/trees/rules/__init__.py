@@ -68,6 +68,6 @@ def paths(tree: Forest, categories: np.ndarray) -> Iterator[tuple[int, tuple[Con
             yes, no = (
                 Condition(column, "in", tuple(left[p].tolist())) for p in (passing, ~passing)
             )
-        for own, condition in ((child + 1, no), (child, yes)):
+        for side, condition in ((child + 1, no), (child, yes)):
             # A later test of the same kind is the tighter one.
-            pending.append((own, (*(c for c in path if c[:2] != condition[:2]), condition)))
+            pending.append((side, (*(c for c in path if c[:2] != condition[:2]), condition)))

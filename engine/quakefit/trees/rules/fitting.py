@@ -39,7 +39,7 @@ class Descent:
     least_weight: float = 0.0
     # A new rule's gradient must be this many times the chosen ones'. At 1, as in Clus, near-copies
     # of a chosen rule take turns with it, and use up the cap.
-    reluctances: Sequence[float] = (1.0,)
+    entry_margins: Sequence[float] = (1.0,)
 
 
 class Fitted(NamedTuple):
@@ -77,13 +77,13 @@ def fit_rules(
         for i, pool in enumerate(pools)
     )
     stops = np.unique(np.linspace(0, 1, _STOPS + 1) ** 2 * descent.steps // 1).astype(np.int64)
-    choice, steps, least = (descent.thresholds[-1], descent.reluctances[0]), stops[-1:], np.inf
-    for tried in product(descent.thresholds, descent.reluctances) if trials else ():
+    choice, steps, least = (descent.thresholds[-1], descent.entry_margins[0]), stops[-1:], np.inf
+    for tried in product(descent.thresholds, descent.entry_margins) if trials else ():
         folds = zip(trials, held_out, strict=True)
         errors = np.sum(
             [
-                _errors(own, sample, held, *_path(own, descent, *tried, stops))
-                for own, held in folds
+                _errors(trial, sample, held, *_path(trial, descent, *tried, stops))
+                for trial, held in folds
             ],
             axis=0,
         )
@@ -163,7 +163,7 @@ def _path(
     candidates: _Candidates,
     descent: Descent,
     threshold: float,
-    reluctance: float,
+    entry_margin: float,
     stops: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The chosen rules, and their weights [stop, chosen rule]."""
@@ -181,7 +181,7 @@ def _path(
     step = float(descent.step)
     if descent.step_unit == "trace":
         step /= (terms.shares * np.square(terms.vectors).mean(axis=1)).sum() or 1.0
-    pace = Pace(float(threshold), step, descent.step_unit == "best", float(reluctance))
+    pace = Pace(float(threshold), step, descent.step_unit == "best", float(entry_margin))
     chosen = descend(terms, pace, stops, path)
     return path.chosen[:chosen], path.weights[:, :chosen]
 
@@ -200,10 +200,10 @@ def _errors(
     terms, errors = fires - trial.terms.shares[chosen, None], np.zeros(len(weights))
     products = terms @ terms.T
     for values, vector in zip(y.T, trial.terms.vectors[chosen].T, strict=True):
-        known, own = ~np.isnan(values), weights * vector
+        known, added = ~np.isnan(values), weights * vector
         values, lacking = np.nan_to_num(values), terms[:, ~known]
-        errors += ((own @ (products - lacking @ lacking.T)) * own).sum(axis=1)
-        errors += values @ values - 2 * own @ (terms @ values)
+        errors += ((added @ (products - lacking @ lacking.T)) * added).sum(axis=1)
+        errors += values @ values - 2 * added @ (terms @ values)
     # BLAS's last digits depend on its threads, and must not decide between equal stops.
     return errors.clip(0).round(8)
 
@@ -220,6 +220,6 @@ def _rule_set(
         node = candidates.nodes[chosen[i]]
         tree = int(np.searchsorted(roots, node, "right")) - 1
         found = paths(forest.part(tree, tree + 1), categories)
-        conditions = next(path for own, path in found if own == node - roots[tree])
+        conditions = next(path for place, path in found if place == node - roots[tree])
         rules.append(Rule(conditions, values[i], float(weights[i]), round(shares[i] * terms.rows)))
     return RuleSet(candidates.centre - ((weights * shares)[:, None] * values).sum(axis=0), rules)

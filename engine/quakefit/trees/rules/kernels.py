@@ -22,7 +22,7 @@ class Pace(NamedTuple):
     threshold: float  # a step moves the weights whose gradient is this share of the largest
     step: float  # its length or, if `shrunk`, its share of the best length
     shrunk: bool
-    reluctance: float
+    entry_margin: float
 
 
 class Path(NamedTuple):
@@ -61,7 +61,7 @@ def cover_nodes(
 def descend(terms: Terms, pace: Pace, stops: np.ndarray, path: Path) -> int:
     """Friedman and Popescu's descent. Records the weights after each of `stops` steps, and gives
     the number of rules chosen."""
-    threshold, step, shrunk, reluctance = pace
+    threshold, step, shrunk, entry_margin = pace
     gradient, chosen, moves, count, done = path.gradient, path.chosen, path.moves, 0, 0
     for stop in range(len(stops)):
         for place in range(count):
@@ -72,14 +72,14 @@ def descend(terms: Terms, pace: Pace, stops: np.ndarray, path: Path) -> int:
             for place in range(count):
                 largest = max(largest, abs(gradient[chosen[place]]))
             for rule in range(0 if full else len(gradient)):
-                largest = max(largest, abs(gradient[rule]) / reluctance)
+                largest = max(largest, abs(gradient[rule]) / entry_margin)
             bar = threshold * largest * (1 - 1e-12)
-            count = _admit(terms, max(bar * reluctance, 1e-12), count, path)
+            count = _admit(terms, max(bar * entry_margin, 1e-12), count, path)
             slope = bend = 0.0
             for place in range(count):
-                own = gradient[chosen[place]]
-                moves[place] = own if abs(own) >= bar else 0.0
-                slope += own * moves[place]
+                steepness = gradient[chosen[place]]
+                moves[place] = steepness if abs(steepness) >= bar else 0.0
+                slope += steepness * moves[place]
             for place in range(count):
                 for other in range(count if moves[place] else 0):
                     bend += moves[place] * path.moments[place, chosen[other]] * moves[other]

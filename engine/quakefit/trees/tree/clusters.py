@@ -6,7 +6,7 @@ import numpy as np
 
 from quakefit.base.compiled.jit import kernel
 from quakefit.base.compiled.vectors import load, store, zeros
-from quakefit.trees.tree.sample import BLOCK, Sample
+from quakefit.trees.tree.sample import BLOCK, ENTROPY, KNOWN_VALUES, SCALED_UP, Sample
 
 TINY = 1e-9
 
@@ -43,12 +43,15 @@ def new_metric(sample: Sample) -> Metric:
 
 @kernel(inline=True, allocates=False)
 def incomplete_squares(
-    weight: float, known: float, total: float, squares: float, fallback: float, as_clus: bool
+    weight: float, known: float, total: float, squares: float, fallback: float, impurity: int
 ) -> float:
-    """The SS of a column that is known for only `known` of a cluster's `weight`."""
+    """The SS of a column that is known for only `known` of a cluster's `weight`. For
+    `ENTROPY`, it is a class's part of the weight times the entropy, in bits."""
     if known <= TINY:
         return fallback
-    if as_clus and known < weight - TINY:
+    if impurity == ENTROPY:
+        return weight * total / known * np.log2(known / total) if total > TINY else 0.0
+    if impurity == SCALED_UP and known < weight - TINY:
         return squares * (weight - 1) / (known - 1) - weight * (total / known) ** 2
     return squares - total * total / known
 
@@ -83,15 +86,15 @@ def describe(sample: Sample, metric: Metric, cluster: Cluster, count: int) -> tu
     for i in range(count):
         total += cluster.weights[i]
     for first in range(0, width, BLOCK):
-        mean = own = zeros(4)
+        mean = sums = zeros(4)
         for i in range(count):
             mean = mean + cluster.weights[i] * load(complete, cluster.rows[i] * width + first, 4)
         mean, scale = mean / total, load(metric.scales, first, 4)
         for i in range(count):
             deviation = (load(complete, cluster.rows[i] * width + first, 4) - mean) * scale
             store(cluster.deviations, i * width + first, cluster.weights[i] * deviation)
-            own = own + cluster.weights[i] * deviation * deviation
-        store(squares, first, own)
+            sums = sums + cluster.weights[i] * deviation * deviation
+        store(squares, first, sums)
 
     moments = cluster.moments
     if len(moments):
@@ -105,7 +108,7 @@ def describe(sample: Sample, metric: Metric, cluster: Cluster, count: int) -> tu
                 moments[column, 1],
                 moments[column, 2],
                 metric.fallbacks[column],
-                sample.as_clus,
+                sample.impurity,
             )
     whole = 0.0
     for column in range(len(squares)):
@@ -121,14 +124,16 @@ def fit_metric(sample: Sample, cluster: Cluster, count: int, metric: Metric) -> 
         metric.scales[column] = 1.0
     for column in range(len(metric.fallbacks)):
         metric.fallbacks[column] = 0.0
+    if sample.impurity == ENTROPY:  # which counts rows, and has no scale
+        return
     total, _ = describe(sample, metric, cluster, count)
     for column in range(len(metric.scales)):
-        partly = column >= width and not sample.as_clus
+        partly = column >= width and sample.impurity == KNOWN_VALUES
         weight = cluster.moments[column - width, 0] if partly else total
         variance = cluster.squares[column] / weight
         # Below this it is rounding, and the column is constant.
         varies = (1e-14 if column >= width else 1e-26) < variance < np.inf
         share = sample.emphasis[column] / (variance if sample.normalised[column] else 1.0)
         metric.scales[column] = np.sqrt(share) if varies else 0.0
-        if column >= width and sample.as_clus and varies:
+        if column >= width and sample.impurity == SCALED_UP and varies:
             metric.fallbacks[column - width] = share * variance * total

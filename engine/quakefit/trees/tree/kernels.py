@@ -9,7 +9,7 @@ from quakefit.trees.forest import LEAF, Forest, has_member
 from quakefit.trees.tree.clusters import TINY, Cluster, Metric, describe, fit_metric
 from quakefit.trees.tree.draws import draw_bag, draw_columns
 from quakefit.trees.tree.ordering import LANES, Order, sort_few, sort_many, unpack
-from quakefit.trees.tree.sample import Sample
+from quakefit.trees.tree.sample import ENTROPY, Sample
 from quakefit.trees.tree.splitting import (
     MARGIN,
     Bounds,
@@ -147,9 +147,9 @@ def _grow_tree(
         if leaves + waiting >= room:
             return NO_ROOM_FOR_NODES
         waiting -= 1
-        own = pending[waiting]
-        node, parent, depth, start = own.node, own.parent, own.depth, own.start
-        count, weight = own.stop - start, 0.0
+        entry = pending[waiting]
+        node, parent, depth, start = entry.node, entry.parent, entry.depth, entry.start
+        count, weight = entry.stop - start, 0.0
         for i in range(count):
             cluster.rows[i] = work.rows[np.uint64(start + i)]
             cluster.weights[i] = work.weights[np.uint64(start + i)]
@@ -167,7 +167,9 @@ def _grow_tree(
             _, squares = describe(sample, work.metric, cluster, count)
             for column in range(details.squares.shape[1] * (len(details.squares) > 0)):
                 details.squares[node, column] = cluster.squares[column]
-            if divisible and count > 1:
+            # Clus's sums over missing values can be negative, and still fall.
+            pure = squares < TINY and (sample.impurity == ENTROPY or not len(cluster.moments))
+            if divisible and count > 1 and not pure:
                 test = _best_test(sample, growth, work, count, weight, squares, members)
 
         record = out.nodes[root + node]
@@ -197,8 +199,14 @@ def _grow_tree(
 def _push(
     pending: np.ndarray, place: int, node: int, parent: int, depth: int, start: int, stop: int
 ) -> None:
-    own = pending[place]
-    own.node, own.parent, own.depth, own.start, own.stop = node, parent, depth, start, stop
+    entry = pending[place]
+    entry.node, entry.parent, entry.depth, entry.start, entry.stop = (
+        node,
+        parent,
+        depth,
+        start,
+        stop,
+    )
 
 
 @kernel(inline=True, allocates=False)
@@ -255,20 +263,22 @@ def _best_test(
         if known < count:
             cluster = work.known
             for i in range(known):
-                own = order.places[0, i]
-                cluster.rows[i], cluster.weights[i] = whole.rows[own], whole.weights[own]
+                source = order.places[0, i]
+                cluster.rows[i], cluster.weights[i] = whole.rows[source], whole.weights[source]
                 order.places[0, i] = i
             known_weight, known_squares = describe(sample, work.metric, cluster, known)
 
         least = _least_gain(growth.critical, known_weight, known_squares)
-        bar = least if best.column == LEAF else max(least, best.gain + MARGIN)
+        # Information gain is compared for each row that has a value, and not in total.
+        scale = weight / known_weight if sample.impurity == ENTROPY else 1.0
+        bar = least if best.column == LEAF else max(least, (best.gain + MARGIN) / scale)
         if sample.nominal[column]:
             bounds = Bounds(known, known_weight, growth.least_weight, growth.least_rows, least)
             gain, passing_weight = best_subset(
                 sample, work.metric, cluster, column, growth.largest_subset, bounds, tallies
             )
             if gain > bar:
-                best = _Test(column, gain, passing_weight / known_weight, 0, 0)
+                best = _Test(column, scale * gain, passing_weight / known_weight, 0, 0)
                 for byte in range(len(members)):
                     members[byte] = 0
                 for code in range(missing):
@@ -281,7 +291,9 @@ def _best_test(
             if passing:
                 last_row = int(np.int64(cluster.rows[order.places[0, passing - 1]]))
                 next_row = int(np.int64(cluster.rows[order.places[0, passing]]))
-                best = _Test(column, gain, passing_weight / known_weight, last_row, next_row)
+                best = _Test(
+                    column, scale * gain, passing_weight / known_weight, last_row, next_row
+                )
         if best.column != LEAF:
             wanted = max(wanted, (best.gain + MARGIN) * (1 - 1e-12))
     return best

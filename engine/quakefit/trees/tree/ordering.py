@@ -59,11 +59,11 @@ def sort_few(
 ) -> None:
     """Sort the first `count` of `rows` by each column of a group, into `order.keys`."""
     keys, size = order.keys[group], order.networks[count, 0]
-    own = load(columns, group * LANES, 8)
+    lanes = load(columns, group * LANES, 8)
     for i in range(count):
-        store(keys, i * LANES, gather(ranks, rows[i] * ranks.shape[1], own) << order.bits | i)
+        store(keys, i * LANES, gather(ranks, rows[i] * ranks.shape[1], lanes) << order.bits | i)
     for i in range(count, size):
-        store(keys, i * LANES, own | _LAST_KEY)
+        store(keys, i * LANES, lanes | _LAST_KEY)
     for pair in range(np.uint64(order.networks[count, 1]), np.uint64(order.networks[count, 2])):
         first, second = order.pairs[pair, 0], order.pairs[pair, 1]
         a, b = load(keys, first, 8), load(keys, second, 8)
@@ -106,7 +106,7 @@ def sort_many(
             counts[digit], before = before, before + counts[digit]
         for i in range(count):
             rank = order.ranks[here, i]
-            own = np.uint32(rank >> shift & mask)
-            place = counts[own]
-            counts[own] = place + 1
+            bucket = np.uint32(rank >> shift & mask)
+            place = counts[bucket]
+            counts[bucket] = place + 1
             order.places[there, place], order.ranks[there, place] = order.places[here, i], rank

@@ -54,14 +54,14 @@ def to_size(tree: Tree, leaves: int) -> Tree:
     programming (Garofalakis and others)."""
     columns, children = _links(tree.forest)
     # For each node and each count of leaves from 1: the least SS, and the yes child's leaves.
-    least = [np.array([own]) for own in np.nan_to_num(tree.squares).sum(axis=1)]
+    least = [np.array([squares]) for squares in np.nan_to_num(tree.squares).sum(axis=1)]
     shares = {}
     for node in np.flatnonzero(columns != LEAF)[::-1]:
         yes, no = least[children[node]], least[children[node] + 1]
         best = np.append(least[node], np.full(min(len(yes) + len(no), leaves) - 1, np.inf))
         shares[node] = np.zeros(len(best), int)
-        for count, own in enumerate(yes[: len(best) - 1], 1):
-            totals = own + no[: len(best) - count]
+        for count, in_yes in enumerate(yes[: len(best) - 1], 1):
+            totals = in_yes + no[: len(best) - count]
             better = count + np.flatnonzero(totals < best[count : count + len(totals)])
             best[better], shares[node][better] = totals[better - count], count
         least[node] = best
@@ -73,13 +73,17 @@ def to_size(tree: Tree, leaves: int) -> Tree:
     return _cut(tree, ends)
 
 
-def reduced_error(tree: Tree, x: np.ndarray, y: np.ndarray) -> Tree:
-    """Cut where a leaf's squared error on other rows is no greater than the subtree's."""
+def reduced_error(
+    tree: Tree, x: np.ndarray, y: np.ndarray, predicted: np.ndarray | None = None
+) -> Tree:
+    """Cut where a leaf's squared error on other rows is no greater than the subtree's. Each
+    node has `predicted` its means, unless that is given."""
+    predicted = tree.means if predicted is None else predicted
     forest, (columns, children) = tree.forest, _links(tree.forest)
     errors, reaching = np.empty(len(columns)), {0: (np.arange(len(x)), np.ones(len(x)))}
     for node, (column, yes) in enumerate(zip(columns, children, strict=True)):
         rows, weights = reaching.pop(node)
-        errors[node] = np.nansum(weights[:, None] * (y[rows] - tree.means[node]) ** 2)
+        errors[node] = np.nansum(weights[:, None] * (y[rows] - predicted[node]) ** 2)
         if column != LEAF:
             values, threshold = x[rows, column], forest.nodes["threshold"][node]
             passes = (values > threshold) | np.isin(values, forest.subset(node))

@@ -9,6 +9,9 @@ from quakefit.base.errors import InputError
 from quakefit.trees.tree.ordering import MOST_ROWS
 
 BLOCK = 4  # clustering columns that the split search adds up together
+# Measures of impurity. The first two are sums of squares, which for classes are the Gini index.
+# Clus scales a sum up for missing values, in a way that depends on where the column's zero lies.
+KNOWN_VALUES, SCALED_UP, ENTROPY = range(3)
 
 
 class Sample(NamedTuple):
@@ -25,9 +28,7 @@ class Sample(NamedTuple):
     incomplete: np.ndarray
     emphasis: np.ndarray  # the weight of each of those columns in the heuristic; 0 for padding
     normalised: np.ndarray
-    # Clus scales a column's sum of squares up for its missing values, in a way that depends on
-    # where its zero lies. Otherwise the known values alone count.
-    as_clus: bool
+    impurity: int
 
     def rows(self, chosen: np.ndarray) -> "Sample":
         """A resample, which must be no smaller: a sort's keys are sized by the rows."""
@@ -52,9 +53,12 @@ def prepare(
     *,
     categories: np.ndarray | None = None,
     weights: np.ndarray | None = None,
-    as_clus: bool = False,
+    impurity: int = KNOWN_VALUES,
 ) -> Sample:
-    """The clustering columns are `y` unless given. `categories` is as in `Clustering`, for `x`."""
+    """The clustering columns are `y` unless given. `categories` is as in `Clustering`, for `x`.
+
+    For `ENTROPY` the clustering columns must all be nominal, and they count alike.
+    """
     x, y = (np.require(values, np.float64, ["C", "W"]) for values in (x, y))
     if not 0 < len(x) <= MOST_ROWS:
         raise InputError(f"Trees need from 1 to {MOST_ROWS:,} rows, not {len(x):,}.")
@@ -63,12 +67,16 @@ def prepare(
     ranks, levels = _ranks(x, categories)
 
     columns, emphasis, normalised = _numeric(clustering or Clustering(y), weights)
+    if impurity == ENTROPY:
+        ones, none = np.ones(columns.shape[1]), np.empty((len(x), 0))
+        parts = none, np.ascontiguousarray(columns), ones, ones > 0
+        return Sample(x, ranks, levels, categories > 0, y, weights, *parts, impurity)
     varies = np.fmax.reduce(columns) > np.fmin.reduce(columns)
     varies[0] |= not varies.any()  # the others would add nothing to any sum of squares
     columns, emphasis, normalised = columns[:, varies], emphasis[varies], normalised[varies]
     gapped = np.isnan(columns).any(axis=0)
     low, high = np.fmin.reduce(columns), np.fmax.reduce(columns)
-    centres = np.where(gapped & as_clus, 0.0, low / 2 + high / 2)
+    centres = np.where(gapped & (impurity == SCALED_UP), 0.0, low / 2 + high / 2)
     reach = np.where(high > low, high / 2 - low / 2, 1.0)
     columns = (columns - centres) / reach
     emphasis = emphasis * np.where(normalised, 1.0, reach) ** 2
@@ -84,7 +92,7 @@ def prepare(
         np.ascontiguousarray(columns[:, gapped]),
         np.concatenate([emphasis[~gapped], padding[0], emphasis[gapped]]),
         np.concatenate([normalised[~gapped], padding[0] > 0, normalised[gapped]]),
-        as_clus,
+        impurity,
     )
 
 

@@ -68,7 +68,7 @@ def _incomplete_gain(
     fallbacks: np.ndarray,
     weight: float,
     total: float,
-    as_clus: bool,
+    impurity: int,
 ) -> float:
     gain = 0.0
     for column in range(len(whole)):
@@ -76,9 +76,9 @@ def _incomplete_gain(
         yes_k, yes_s, yes_q = yes[column, 0], yes[column, 1], yes[column, 2]
         spare = fallbacks[column]
         gain += (
-            incomplete_squares(total, k, s, q, spare, as_clus)
-            - incomplete_squares(weight, yes_k, yes_s, yes_q, spare, as_clus)
-            - incomplete_squares(total - weight, k - yes_k, s - yes_s, q - yes_q, spare, as_clus)
+            incomplete_squares(total, k, s, q, spare, impurity)
+            - incomplete_squares(weight, yes_k, yes_s, yes_q, spare, impurity)
+            - incomplete_squares(total - weight, k - yes_k, s - yes_s, q - yes_q, spare, impurity)
         )
     return gain
 
@@ -121,7 +121,7 @@ def best_threshold(
                     metric.fallbacks,
                     weight,
                     bounds.weight,
-                    sample.as_clus,
+                    sample.impurity,
                 )
         if allowed & (gain > bar):
             bar, best, passing, passing_weight = gain + MARGIN, gain, i + 1, weight
@@ -172,7 +172,7 @@ def best_subset(
                 metric.fallbacks,
                 weight,
                 bounds.weight,
-                sample.as_clus,
+                sample.impurity,
             )
             if gain > bounds.least_gain and (best < 0 or gain > best * (1 + _ROUNDING)):
                 added, best, best_weight = value, gain, weight
@@ -219,11 +219,11 @@ def screen(
 
     weight = best = zeros(8)
     for i in range(min(last, bounds.rows - bounds.least_rows)):
-        own, following = load(keys, i * LANES, 8), load(keys, (i + 1) * LANES, 8)
-        weight = weight + gather(cluster.weights, 0, own & mask)
+        key, following = load(keys, i * LANES, 8), load(keys, (i + 1) * LANES, 8)
+        weight = weight + gather(cluster.weights, 0, key & mask)
         rest = bounds.weight - weight
         gain = load(room, i * LANES, 8) / (weight * rest)
-        gain = if_less(own | mask, following, gain, 0.0)
+        gain = if_less(key | mask, following, gain, 0.0)
         gain = if_less(if_less(weight, rest, weight, rest), bounds.least_weight, best, gain)
         if i + 1 >= bounds.least_rows:
             best = if_less(best, gain, gain, best)
