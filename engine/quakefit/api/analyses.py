@@ -157,18 +157,21 @@ def pushover(
     ----------
     model : Model
     drifts : float or sequence of float, optional
-        The roof goes to each of these drift ratios in turn, as in `[0.02, -0.02, 0]`.
+        The roof goes to each of these drift ratios in turn, as in `[0.02, -0.02, 0]`. By default
+        it goes to 10%, or until the base shear has fallen to half of its peak. The curve ends
+        early where no equilibrium is found.
     pattern : sequence of float, optional
         The floors' forces, in proportion. By default, their masses times the fundamental mode.
     increment : float, optional
-        The step, as a roof drift ratio.
+        The step in roof drift, 1e-4 by default.
     p_delta : bool
     solver : {"auto", "native", "opensees"}
 
     Returns
     -------
     xarray.Dataset
-        By `step`: `roof_drift`, `base_shear` in N, and `storey_drift` by `storey`.
+        By `step`: `roof_drift`, `base_shear` in N, `overturning_moment` in N·m, and
+        `storey_drift` by `storey`.
 
     Examples
     --------

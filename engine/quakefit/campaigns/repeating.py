@@ -21,9 +21,13 @@ def repeated(path: Path, structure: str, record: str | None, job: Path | None) -
     hashes = {}
     for dim, name in zip(CASE, (structure, record), strict=True):
         names = store.read(dim).tolist()
-        if (found := find_name(name or names[0] * (len(names) == 1), names)) is None:
+        if (found := find_name(name or (names[0] if len(names) == 1 else ""), names)) is None:
             raise InputError(f"{path}: name one of its {dim}s, such as {names[0]}, not {name!r}.")
         hashes[dim] = store.read(f"{dim}_hash")[names.index(found)]
+    tables = provenance["job_in_si"].get("records", [])
+    from_python = provenance["job"]["structures"]["kind"] == "models"
+    if not job and (from_python or any(table.get("records") for table in tables)):
+        raise InputError(f"{path}: its models or records came from Python. Use qf.analyse there.")
     seed, as_run = (
         provenance["job_in_si"]["seed"],
         (provenance["job"], Path(provenance["job_file"])),
@@ -41,7 +45,7 @@ def _run_case(study: Study, hashes: dict[str, str], path: Path) -> str:
     watch = Watch(study.job.time_limit, echo=True)
     values = study.step(*next(study.tasks(chosen, watch))).values
     return "\n".join(
-        f"{name}: {own[0].tolist()} {study.variables[name].units}".removesuffix(" 1")
-        for name, own in sorted(values.items(), key=lambda item: (item[0] != "status", item[0]))
+        f"{name}: {value[0].tolist()} {study.variables[name].units}".removesuffix(" 1")
+        for name, value in sorted(values.items(), key=lambda item: (item[0] != "status", item[0]))
         if not {"time", "step"} & set(study.variables[name].dims)
     )

@@ -119,6 +119,7 @@ def run(
         for name, text in inputs.items():
             with folder.written.writing(name):
                 write_text(folder.path / name, text)
+        store.forget(pending & (status == FAILED))  # or a shorter run would leave parts of the last
         _simulate(study, pending, store, pool)
         refusal = None
         try:

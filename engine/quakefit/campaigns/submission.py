@@ -26,7 +26,8 @@ class Submission:
         self._folder.reusable(study.labels, options["discard"])
         self._script = self._folder.path.absolute() / LOGS / "driver.sh"
         words = ["run", job.absolute(), "-o", output.absolute(), "--cluster", cluster.absolute()]
-        words += ["--seed", study.job.seed] * (options["seed"] is not None)
+        if options["seed"] is not None:
+            words += ["--seed", study.job.seed]
         words += [f"--{flag.replace('_', '-')}" for flag, on in options.items() if on is True]
         self._text = batch_systems.driver_script(profile, list(map(str, words)), self._script)
 

@@ -39,7 +39,9 @@ def write_report(
             "Provenance": _origin(stored),
         }
         sections = blocks.sections(listed)
-        images = _save_files([block for own in sections for block in own.blocks], folder, pdf)
+        images = _save_files(
+            [block for section in sections for block in section.blocks], folder, pdf
+        )
     counts = (
         f"{summary[key]:,} {key}" for key in (FINISHED, COLLAPSED, FAILED, PENDING) if summary[key]
     )
@@ -81,7 +83,7 @@ def _save_files(parts: list[Block], folder: ResultFolder, pdf: bool) -> dict[str
     for part in parts:
         if isinstance(part, Plot):
             files[f"{part.name}.csv"] = table_text(part.data).encode()
-            for kind in ("svg", *["pdf"] * pdf):
+            for kind in ("svg", "pdf") if pdf else ("svg",):
                 files[f"{part.name}.{kind}"] = figure_bytes(part.figure, kind)
         elif isinstance(part, Listing) and part.name:
             files[f"{part.name}.csv"] = table_text(part.table).encode()
@@ -90,7 +92,7 @@ def _save_files(parts: list[Block], folder: ResultFolder, pdf: bool) -> dict[str
         for name, content in files.items():
             write_bytes(folder.path / FIGURES / name, content)
     return {
-        n[:-4]: base64.b64encode(own).decode() for n, own in files.items() if n.endswith(".svg")
+        n[:-4]: base64.b64encode(svg).decode() for n, svg in files.items() if n.endswith(".svg")
     }
 
 
@@ -107,7 +109,7 @@ def _failures(stored: Stored) -> Iterator[Block]:
 
 def _origin(stored: Stored) -> Iterator[Block]:
     for run in stored.provenance["runs"][-1:]:
-        versions = ", ".join(f"{name} {own}" for name, own in run["versions"].items())
+        versions = ", ".join(f"{name} {version}" for name, version in run["versions"].items())
         yield f"Last run on {run['started'][:10]}, with {versions}."
     yield Verbatim(
         json.dumps(stored.provenance.get("job"), indent=1, ensure_ascii=False), "The job"

@@ -123,7 +123,11 @@ class ResponseStore:
         """Make them pending again. Gives their number."""
         if not (lost := self.lost_cases()):
             return 0
-        cases = np.any(list(lost.values()), axis=0)
+        self.forget(cases := np.any(list(lost.values()), axis=0))
+        return int(cases.sum())
+
+    def forget(self, cases: np.ndarray) -> None:
+        """Make these pending, with no responses. `cases` is [structure, record]."""
         for name in reversed(self._responses):  # the status first, in case of a kill
             array = self._arrays[name]
             for corner in _corners(array.shape, array.chunks[:2]):
@@ -132,7 +136,6 @@ class ResponseStore:
                     if values is not None:
                         values[cases[region]] = array.fill_value
                     array[region] = array.fill_value if values is None else values
-        return int(cases.sum())
 
     def restore(self, names: Iterable[str], known: Mapping[str, Any]) -> None:
         for name in names:

@@ -28,24 +28,27 @@ def input_columns(declared: Mapping[str, Variable]) -> dict[str, str]:
     """The columns of numbers that are known before an analysis, and the variable behind each."""
     responses = responses_among(declared)
     return {
-        heading(name, own.units)[0]: name
-        for name, own in declared.items()
-        if own.dtype != "str" and set(own.dims) <= set(CASE) and name not in responses
+        heading(name, variable.units)[0]: name
+        for name, variable in declared.items()
+        if variable.dtype != "str" and set(variable.dims) <= set(CASE) and name not in responses
     }
 
 
 def stored_variables(results: xr.Dataset) -> dict[str, Variable]:
     """In a steady order, which Zarr does not keep."""
     known = [*COORDINATES, *PEAKS, "end_time", *measure_variables()]
-    stored = {str(name): own for name, own in results.variables.items()}
+    stored = {str(name): variable for name, variable in results.variables.items()}
     return {
         name: Variable(
-            tuple(map(str, own.dims)), own.attrs["units"], "", "str" * (own.dtype.kind not in "fi")
+            tuple(map(str, variable.dims)),
+            variable.attrs["units"],
+            "",
+            "" if variable.dtype.kind in "fi" else "str",
         )
         for name in sorted(
             stored, key=lambda n: (known.index(n) if n in known else len(COORDINATES) - 0.5, n)
         )
-        if set((own := stored[name]).dims) <= {*CASE, "storey"} and name != "storey"
+        if set((variable := stored[name]).dims) <= {*CASE, "storey"} and name != "storey"
     }
 
 

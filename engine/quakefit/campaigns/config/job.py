@@ -58,10 +58,6 @@ class Job(Table):
         return self._file.parent if self._file else Path()
 
     @property
-    def solver(self) -> str:
-        return str(self.analysis.solver)
-
-    @property
     def time_limit(self) -> float:
         return float(self.analysis.time_limit)
 

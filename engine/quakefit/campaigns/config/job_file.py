@@ -51,7 +51,7 @@ def job_of(content: dict[str, Any], file: Path | None) -> Job:
     named = structures.get("kind") if isinstance(structures, Mapping) else "sccbf"
     kinds = _KINDS if file else _KINDS | {"models": ModelsJob}
     if not isinstance(named, str) or named not in kinds:
-        wanted = f"give one of {', '.join(_KINDS)}" + f", not {named!r}" * (named is not None)
+        wanted = f"give one of {', '.join(_KINDS)}" + ("" if named is None else f", not {named!r}")
         raise InputError(f"{file or 'The job'}: structures.kind: {wanted}.")
     kind, name = kinds[named], str(file or "The job")
     every = frozenset(stage for stage, served in STAGES.items() if served == kind.study_kind)

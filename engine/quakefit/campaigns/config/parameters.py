@@ -51,14 +51,15 @@ def variants(
             ranges[key] = given
         elif not (values := as_list(given)):
             raise InputError(f"{key}: the list is empty. Give at least one value.")
-        elif any(values.count(own) > 1 for own in values[:_COMPARED]):
+        elif any(values.count(value) > 1 for value in values[:_COMPARED]):
             raise InputError(
                 f"{key}: a value is listed twice. Remove one or, for a value at each storey, "
                 f"write {key} = {{ each = [...] }}."
             )
         else:
             grid[key] = [
-                own.get("each", own) if isinstance(own, Mapping) else own for own in values
+                value.get("each", value) if isinstance(value, Mapping) else value
+                for value in values
             ]
     rows = _rows(folder / table.table.expanduser(), known) if table.table else [Variant("", {})]
     for key in rows[0].values.keys() & {*grid, *ranges}:
@@ -67,10 +68,10 @@ def variants(
     check_structure_count(len(rows) * len(drawn) * math.prod(map(len, grid.values())))
     found = []
     for row, draw, point in product(rows, drawn, product(*grid.values())):
-        own = dict(zip(grid, point, strict=True))
-        labels = [f"{key}={_label(own[key])}" for key in grid if len(grid[key]) > 1]
+        chosen = dict(zip(grid, point, strict=True))
+        labels = [f"{key}={_label(chosen[key])}" for key in grid if len(grid[key]) > 1]
         name = ",".join(filter(None, (row.name, draw.name, *labels))) or table.kind
-        found.append(Variant(name, row.values | draw.values | own))
+        found.append(Variant(name, row.values | draw.values | chosen))
     return found
 
 
@@ -92,11 +93,11 @@ def _drawn(ranges: Mapping[str, Any], table: Varied, seed: int) -> list[Variant]
     with warnings.catch_warnings(action="ignore"):  # of counts that are no power of 2
         shares = engine(len(ranges), seed=derive_seed(seed, "sample")).random(table.sample.count)
     columns = {
-        key: _spread(key, ranges[key], own)
-        for key, own in zip(sorted(ranges), shares.T, strict=True)
+        key: _spread(key, ranges[key], column)
+        for key, column in zip(sorted(ranges), shares.T, strict=True)
     }
     return [
-        Variant(f"sample{row + 1}", {key: own[row] for key, own in columns.items()})
+        Variant(f"sample{row + 1}", {key: column[row] for key, column in columns.items()})
         for row in range(len(shares))
     ]
 
