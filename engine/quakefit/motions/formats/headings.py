@@ -18,6 +18,7 @@ _ROLES = {
 }
 # Letters that name quantities only in this company. Elsewhere V is a vertical component.
 _SYMBOLS = {"a": "acceleration", "v": "velocity", "d": "displacement", "u": "displacement"}
+_LONGEST = 300  # characters that are searched
 _KINDS = {"acceleration": "acceleration", "velocity": "velocity", "length": "displacement"}
 
 
@@ -35,6 +36,7 @@ UNNAMED = Heading("", "", None, "", "unnamed")
 
 
 def read_headings(texts: Sequence[str]) -> list[Heading]:
+    texts = [text[:_LONGEST] for text in texts]
     parts = [_name_and_unit(text) for text in texts]
     names = {name.lower() for name, _, _ in parts}
     symbols = _SYMBOLS if "a" in names and "b" not in names else {}
