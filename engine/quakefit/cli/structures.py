@@ -20,7 +20,7 @@ def design(job: Path) -> None:
     from quakefit.campaigns.config.job_file import blamed_on, load_job
     from quakefit.campaigns.frames import designs_text, frame_structures
 
-    if not isinstance(loaded := load_job(job), FrameJob):
+    if not isinstance(loaded := load_job(job, stages=False), FrameJob):
         raise InputError(f"{job}: its structures are given, and not designed.")
     with blamed_on(loaded, "structures"):
         click.echo(designs_text(frame_structures(loaded).designs))

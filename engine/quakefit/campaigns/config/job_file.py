@@ -38,10 +38,14 @@ _KINDS: dict[str, type[Job]] = {
 }
 
 
-def load_job(source: JobSource, seed: int | None = None) -> Job:
-    """A job from a TOML file, or from a dictionary with the same keys."""
+def load_job(source: JobSource, seed: int | None = None, stages: bool = True) -> Job:
+    """A job from a TOML file, or from a dictionary with the same keys.
+
+    Without `stages`, their tables are passed over, and none of their libraries is loaded.
+    """
     file = None if isinstance(source, Mapping) else Path(source)
     content = dict(source) if isinstance(source, Mapping) else read_toml(Path(source))
+    content = {key: table for key, table in content.items() if stages or key not in STAGES}
     return job_of(content if seed is None else content | {"seed": seed}, file)
 
 

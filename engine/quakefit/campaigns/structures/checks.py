@@ -18,7 +18,7 @@ _PERIODS = 3
 
 def job_models(source: JobSource, name: str | None = None) -> tuple[Analysis, dict[str, Model]]:
     """The job's settings and its models, or the one of that name. It need have no records."""
-    if not isinstance(job := load_job(source), ResponseHistoryJob):
+    if not isinstance(job := load_job(source, stages=False), ResponseHistoryJob):
         raise InputError(f"{job.name}: walls have no floors or modes. `quakefit run` cycles them.")
     structures = structures_of(job)
     places = {each: place for place, each in enumerate(structures.names)}
