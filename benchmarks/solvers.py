@@ -21,7 +21,7 @@ import numpy as np
 from quakefit.mechanics.analysis import BLOCK, FINISHED, Analysis, Response
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.opensees import solver as opensees
-from quakefit.mechanics.opensees.shaking import start_shaking
+from quakefit.mechanics.opensees.shaking import NEWMARK, excited
 from quakefit.motions.record import Record
 
 # The fastest algorithm that converges at each step. With one solve a step, 0.005 s overflows.
@@ -47,8 +47,10 @@ def bare_run(
     IMPL-EX contact, no fallback, and one call for the whole record. Starting the process and
     building the model are not counted, and the roof is all that is recorded.
     """
-    ops = start_shaking(model, record).ops
-    ops.system(system)
+    domain = excited(model, record)
+    domain.stepper(NEWMARK, system)
+    ops = domain.ops
+    ops.test("NormUnbalance", 1e-6 * model.weight, 25)
     ops.algorithm(algorithm or ALGORITHMS[step])
     with tempfile.TemporaryDirectory() as folder:
         envelope = Path(folder) / "roof"

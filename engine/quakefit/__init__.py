@@ -33,6 +33,7 @@ _HOMES = {
     "predict_curves": "walls.capacity.model",
     "pushover": "api.analyses",
     "read_hazard": "risk.hazard_files",
+    "read_model": "mechanics.scripts.reading",
     "read_records": "motions.reading",
     "response_spectrum": "motions.spectra",
     "rotated_spectra": "motions.rotated",

@@ -1,8 +1,9 @@
 """Supports and multi-point constraints, resolved into free degrees of freedom."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
-from quakefit.mechanics.model import Model
+from quakefit.mechanics.model import Constraint, Model
 
 Dof = tuple[int, int]  # a node's tag, and its degree of freedom counted from 0
 Combination = dict[Dof, float]
@@ -14,14 +15,16 @@ def resolved(model: Model) -> dict[Dof, Combination]:
     Every constraint is one equation, so chains, loops and a degree of freedom that is constrained
     twice all give the structure that was meant.
     """
-    dependent: dict[Dof, Combination] = {
-        (tag, dof): {}
-        for tag, node in model.nodes.items()
-        for dof, fixed in enumerate(node.fixed)
-        if fixed
-    }
+    nodes = model.nodes.items()
+    supports = [(tag, dof) for tag, node in nodes for dof, fixed in enumerate(node.fixed) if fixed]
+    return resolve(supports, model.constraints)
+
+
+def resolve(supports: Iterable[Dof], constraints: Iterable[Constraint]) -> dict[Dof, Combination]:
+    """`resolved`, for a model that is still being built."""
+    dependent: dict[Dof, Combination] = {dof: {} for dof in supports}
     users: dict[Dof, set[Dof]] = defaultdict(set)
-    for node, dof, terms in model.constraints:
+    for node, dof, terms in constraints:
         equation: Combination = defaultdict(float)
         for other, other_dof, factor in (*terms, (node, dof, -1.0)):
             for free, share in dependent.get((other, other_dof), {(other, other_dof): 1.0}).items():

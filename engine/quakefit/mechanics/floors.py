@@ -15,7 +15,7 @@ _CLOSE_LEVELS = 0.25  # of the greatest distance between two, as across a panel 
 def vertical_axis(
     nodes: Mapping[int, Node], floors: Sequence[int] | None, loads: Mapping[int, np.ndarray]
 ) -> int | None:
-    """y in 2D. In 3D, y or z: as the floors rise, or gravity acts, or the supports lie."""
+    """y in 2D. In 3D, y or z: as the floors rise, or gravity acts, or it leaves its supports."""
     if not nodes:
         raise InputError("the model has no nodes.")
     places = np.array([node.coordinates for node in nodes.values()])
@@ -25,9 +25,9 @@ def vertical_axis(
     masses = np.array([node.mass[:3] for node in nodes.values()]).sum(axis=0)
     held = places[[all(node.fixed[:3]) for node in nodes.values()]]
     clues = (
-        np.diff(known, axis=0).min(axis=0).clip(0) if len(known) > 1 else np.zeros(3),
+        np.diff(known, axis=0).min(axis=0) > 0 if len(known) > 1 else np.zeros(3),
         abs(sum((forces[:3] for forces in loads.values()), np.zeros(3))),
-        -np.ptp(held, axis=0) if len(held) else np.zeros(3),
+        abs(places.mean(axis=0) - held.mean(axis=0)) if len(held) else np.zeros(3),
         -masses,
     )
     return next((1 if clue[1] > clue[2] else 2 for clue in clues if clue[1] != clue[2]), 2)

@@ -11,7 +11,6 @@ from quakefit.mechanics.analysis import (
     Modes,
     Motion,
     Response,
-    check_motions,
     check_pushover,
 )
 from quakefit.mechanics.floors import floor_masses
@@ -44,9 +43,7 @@ def analyse(model: Model, motions: Sequence[Motion], analysis: Analysis) -> list
         from quakefit.mechanics import native  # which loads Numba
 
         return native.analyse(model, motions, analysis)
-    check_motions(model, motions)
-    watch = opensees.Watch(analysis.time_limit, analysis.echo)
-    return [opensees.analyse(model, motion, analysis, watch) for motion in motions]
+    return opensees.analyse_all(model, motions, analysis)
 
 
 def modes(model: Model, solver: str = "auto") -> Modes:

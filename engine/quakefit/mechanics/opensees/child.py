@@ -7,43 +7,46 @@ import pickle
 import signal
 import sys
 import threading
-import traceback
-from pathlib import Path
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from quakefit.base.errors import QuakefitError
 
 _PR_SET_PDEATHSIG = 1
 
 
-def _end_with_parent() -> None:
-    # The parent holds this pipe open and writes no more to it, so it closes when the parent dies.
-    os.read(0, 1)
-    os._exit(1)
-
-
-def main() -> None:
-    if sys.platform == "linux":  # the thread cannot run while OpenSees hangs with the GIL
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    results = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+def answer(call: Callable[[], Any], pipe: int) -> NoReturn:
+    """Write the result of a call, or an error that is meant for users, and end the process."""
     try:
-        function, arguments = pickle.load(sys.stdin.buffer)
-        threading.Thread(target=_end_with_parent, daemon=True).start()
-        results.write(pickle.dumps(function(*arguments)))
-        results.flush()
+        if sys.platform == "linux":  # a thread cannot run while OpenSees hangs with the GIL
+            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        try:
+            result = call()
+        except QuakefitError as error:
+            result = error
+        with open(pipe, "wb") as results:
+            results.write(pickle.dumps(result))
     except Exception as error:
-        from quakefit.mechanics.opensees.scripts import is_installed
-
-        # The last line of a user's own model.
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [
-            f for f in frames if not (is_installed(f.filename) or f.filename.startswith("<frozen"))
-        ]
-        place = "".join(f"{Path(f.filename).name}, line {f.lineno}: " for f in own[-1:])
-        mend = ". List it in `files`." * isinstance(error, FileNotFoundError)
-        print(f"{place}{type(error).__name__}: {error}{mend}", file=sys.stderr)
+        print(f"{type(error).__name__}: {error}", file=sys.stderr)
     finally:
         sys.stderr.flush()
         os._exit(0)
 
 
+def _end_with_parent(lifeline: int) -> None:
+    # The parent holds this pipe open and writes no more to it, so it closes when the parent dies.
+    os.read(lifeline, 1)
+    os._exit(1)
+
+
+def _call() -> Any:
+    function, arguments = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_end_with_parent, args=[os.dup(0)], daemon=True).start()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a script that asks for input must not wait
+    return function(*arguments)
+
+
 if __name__ == "__main__":
-    main()
+    results_pipe = os.dup(1)
+    os.dup2(2, 1)
+    answer(_call, results_pipe)

@@ -3,87 +3,91 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
+from typing import Any
 
 import numpy as np
 
+from quakefit.base.errors import InputError
 from quakefit.mechanics.elements import FrictionBearing, Tendon
 from quakefit.mechanics.materials import Elastic, Material
 from quakefit.mechanics.model import Model
+from quakefit.mechanics.opensees.constraints import Constraints
 from quakefit.mechanics.opensees.library import opensees
-from quakefit.mechanics.opensees.stepping import ALGORITHMS
+from quakefit.mechanics.opensees.stepping import SETTINGS, Stepper
 
-# The unbalanced force at which a step has converged, as a share of the seismic weight.
-_TOLERANCE = 1e-6
+# The work of the unbalanced forces at which a step has converged, over weight times height.
+_TOLERANCE = 1e-14
+_USUAL_WEIGHT = 1e6  # N, where all the mass is in elements that only OpenSees knows
+_GRAVITY_STEPS = 5
+_FIRST_TAG = 1_970_000_001  # of what is added to a script's model
+_FALLS = "the model does not stand under its gravity loads and prestress."
 
 
 class Domain:
-    """OpenSees' one domain. Nodes and elements keep the model's tags.
+    """OpenSees' one domain, at rest. Nodes and elements keep the model's tags.
 
-    With `linearised`, each element stands in the state that `Assembly.linearised` describes.
+    Parameters
+    ----------
+    linearised
+        For periods. Each element of a model that is not a script's stands in the state that
+        `Assembly.linearised` describes, with no load.
+    implex
+        Bearings extrapolate their state from the last two steps. That suits short, even steps,
+        which then seldom need a second iteration.
     """
 
-    def __init__(self, model: Model, linearised: bool = False) -> None:
-        self.ops = ops = opensees()
-        self.model, self.linearised, self.implex = model, linearised, False
-        self._tags = count(max(*model.nodes, *model.elements) + 1)
+    def __init__(self, model: Model, linearised: bool = False, implex: bool = False) -> None:
+        self.ops = opensees()
+        self.model, self.linearised, self.implex = model, linearised, implex
+        self._tags = count(_FIRST_TAG)
         self.pads: list[tuple[int, int, float]] = []  # each bearing's two sides, and its stiffness
-        ops.wipe()
-        ops.model("basic", "-ndm", 2, "-ndf", 2)
-        for tag, node in model.nodes.items():
-            ops.node(tag, *node.coordinates, "-mass", *node.mass)
-            if any(node.fixed):
-                ops.fix(tag, *map(int, node.fixed))
-        for tag, element in model.elements.items():
-            if linearised or not element.fitted:
-                element.opensees(tag, self)
-        self.tendons = [tag for tag, e in model.elements.items() if isinstance(e, Tendon)]
+        self.handler = "Plain"
+        self.chosen = {name: words for name, *words in model.commands if name in SETTINGS}
+        self.weight = (model.weight or _USUAL_WEIGHT) / model.units.force
+        self.height = model.levels[-1] - model.levels[0]
+        self.ops.wipe()
+        if model.scripted:
+            self._replay()
+        else:
+            self._build()
 
     def tag(self) -> int:
         return next(self._tags)
 
-    def periods(self, modes: int) -> np.ndarray:
-        self.ops.constraints("Plain")
-        return 2 * np.pi / np.sqrt(self.ops.eigen("-fullGenLapack", modes))
+    def stepper(self, *options: Any, **named: Any) -> Stepper:
+        return Stepper(self.handler, _TOLERANCE * self.weight * self.height, *options, **named)
 
-    def settle(self, implex: bool) -> None:
-        """Apply weight and prestress, then fit the bearings and the gravity columns.
+    def eigenvalues(self, modes: int, dense: bool = False) -> list[float]:
+        """ω² of the present state. ARPACK needs more masses than modes; `dense` does not."""
+        self.stepper()
+        return list(self.ops.eigen(*(["-fullGenLapack"] if dense else []), modes))
 
-        With `implex` the bearings extrapolate their state from the last two steps. That suits
-        short, even steps, which then seldom need a second iteration.
-        """
-        ops, model, self.implex = self.ops, self.model, implex
-        if any(isinstance(element, FrictionBearing) for element in model.elements.values()):
-            # Until its bearings are fitted, nothing else holds a floor.
-            for floor in model.floors[1:]:
-                self.spring(self.ground(floor), floor, Elastic(1.0))
-        self.pattern("Constant")
-        for tag, forces in model.loads.items():
-            ops.load(tag, *forces)
-        # Jacks stand in for the bars while the frame shortens, so that no prestress is lost.
-        jacks = self.pattern("Constant")
-        for bar in (element for element in model.elements.values() if isinstance(element, Tendon)):
-            start, end = (model.nodes[node].coordinates for node in bar.nodes)
-            pull = np.subtract(end, start) * bar.prestress / bar.length(model)
-            ops.load(bar.nodes[0], *pull.tolist())
-            ops.load(bar.nodes[1], *(-pull).tolist())
-        self.equations()
-        ops.integrator("LoadControl", 0.0)
-        ops.analysis("Static")
-        if ops.analyze(1) != 0:
-            raise RuntimeError("The model does not stand under its own weight and prestress.")
-        ops.wipeAnalysis()
-        ops.remove("loadPattern", jacks)
-        for tag, element in model.elements.items():
-            if element.fitted:
-                element.opensees(tag, self)
+    def resistance(self, motion: str, field: dict[int, list[float]]) -> dict[int, np.ndarray]:
+        """Nodal forces of inertia or damping, if `motion` ("Accel" or "Vel") were `field`."""
+        ops, set_motion = self.ops, getattr(self.ops, f"setNode{motion}")
 
-    def equations(self, symmetric: bool = False) -> None:
-        """Choose how each step is solved."""
-        self.ops.constraints("Plain")
-        self.ops.numberer("RCM")
-        self.ops.system("BandSPD" if symmetric else "BandGeneral")
-        self.ops.test("NormUnbalance", _TOLERANCE * self.model.weight, 25)
-        self.ops.algorithm(*ALGORITHMS[0])
+        def forces(share: float) -> list[list[float]]:
+            for node, values in field.items():
+                for dof, value in enumerate(values, start=1):
+                    if value:
+                        set_motion(node, dof, share * value, "-commit")
+            ops.reactions("-dynamic")
+            return [ops.nodeReaction(node) for node in field]
+
+        pairs = zip(field, forces(1.0), forces(0.0), strict=True)
+        return {node: np.subtract(moving, still) for node, moving, still in pairs}
+
+    def inertia(self, axis: int) -> dict[int, np.ndarray]:
+        """M·ι: the forces that give the whole a unit acceleration along an axis."""
+        sizes = {node: len(self.ops.nodeDisp(node)) for node in self.ops.getNodeTags()}
+        return self.resistance(
+            "Accel", {node: [float(dof == axis) for dof in range(n)] for node, n in sizes.items()}
+        )
+
+    def supports(self, axis: int) -> list[int]:
+        return [
+            node for node in self.ops.getFixedNodes() if axis + 1 in self.ops.getFixedDOFs(node)
+        ]
 
     def pattern(self, series: str) -> int:
         tag = self.tag()
@@ -102,12 +106,6 @@ class Domain:
         yield
         for spring in springs:
             self.ops.remove("element", spring)
-
-    def displacements(self) -> list[list[float]]:
-        return [self.ops.nodeDisp(tag) for tag in self.model.nodes]
-
-    def tendon_forces(self) -> list[float]:
-        return [self.ops.basicForce(tag)[0] for tag in self.tendons]
 
     def material(self, material: Material) -> int:
         name, *words = material.opensees(self.material)
@@ -143,3 +141,81 @@ class Domain:
         self.ops.fix(tag, 0, 1)
         self.ops.equalDOF(floor, tag, 1)
         return tag
+
+    def _replay(self) -> None:
+        ops, commands = self.ops, self.model.commands
+        constraints = Constraints(ops, self.model.units)
+        for command in commands:
+            name, *words = command
+            if constraints.take(command) or name in SETTINGS or name.startswith("modalDamping"):
+                continue
+            if name in ("analyze", "eigen"):
+                self.handler = constraints.place()
+            if name == "analyze":
+                self._load_until(words[0], _GRAVITY_STEPS)
+            elif name == "eigen":
+                self._damp_modes(words[0])
+            else:
+                getattr(ops, name)(*words)
+        self.handler = constraints.place()
+        ops.setTime(0.0)
+
+    def _damp_modes(self, modes: int) -> None:
+        try:
+            self.eigenvalues(modes)
+        except self.ops.OpenSeesError:
+            self.eigenvalues(modes, dense=True)
+        # This form leaves its full matrix out of the tangent, which then stays sparse.
+        for name, *ratios in self.model.commands:
+            if name.startswith("modalDamping"):
+                self.ops.modalDampingQ(*map(float, ratios))
+
+    def _load_until(self, time: float, steps: int) -> None:
+        ops, stepper = self.ops, self.stepper()
+
+        def attempt(size: float) -> int:
+            ops.integrator("LoadControl", size)
+            return int(ops.analyze(1))
+
+        size = (time - ops.getTime()) / steps
+        if not all(stepper.advance(attempt, size) for _ in range(steps)):
+            raise InputError(_FALLS)
+
+    def _build(self) -> None:
+        ops, model = self.ops, self.model
+        ops.model("basic", "-ndm", 2, "-ndf", 2)
+        for tag, node in model.nodes.items():
+            ops.node(tag, *node.coordinates, "-mass", *node.mass)
+            if any(node.fixed):
+                ops.fix(tag, *map(int, node.fixed))
+        for tag, element in model.elements.items():
+            if self.linearised or not element.fitted:
+                element.opensees(tag, self)
+        if not self.linearised:
+            self._settle()
+        damping = model.damping
+        ops.rayleigh(damping.mass, damping.current, damping.initial, damping.committed)
+
+    def _settle(self) -> None:
+        """Apply weight and prestress, then fit the bearings and the gravity columns."""
+        ops, model = self.ops, self.model
+        if any(isinstance(element, FrictionBearing) for element in model.elements.values()):
+            # Until its bearings are fitted, nothing else holds a floor.
+            for floor in model.floors[1:]:
+                self.spring(self.ground(floor), floor, Elastic(1.0))
+        self.pattern("Constant")
+        for tag, forces in model.loads.items():
+            ops.load(tag, *forces)
+        # Jacks stand in for the bars while the frame shortens, so that no prestress is lost.
+        jacks = self.pattern("Constant")
+        for bar in (element for element in model.elements.values() if isinstance(element, Tendon)):
+            start, end = (model.nodes[node].coordinates for node in bar.nodes)
+            pull = np.subtract(end, start) * bar.prestress / bar.length(model)
+            ops.load(bar.nodes[0], *pull.tolist())
+            ops.load(bar.nodes[1], *(-pull).tolist())
+        self._load_until(0.0, 1)
+        ops.wipeAnalysis()
+        ops.remove("loadPattern", jacks)
+        for tag, element in model.elements.items():
+            if element.fitted:
+                element.opensees(tag, self)

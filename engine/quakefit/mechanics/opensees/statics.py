@@ -1,44 +1,39 @@
-"""Periods and static cyclic pushover in OpenSees."""
+"""Static pushover in OpenSees, monotonic or cyclic."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from quakefit.mechanics.analysis import Analysis
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.opensees.domain import Domain
-from quakefit.mechanics.opensees.stepping import advance
+from quakefit.mechanics.opensees.reader import Reader
+from quakefit.mechanics.recorders import Recorders
 
 # OpenSees takes the load pattern from the unbalanced force, which includes what the last step left
-# over. The pattern must dwarf that. In newtons.
-_REFERENCE_SHEAR = 1e9
+# over. The pattern must dwarf that. In weights.
+_REFERENCE_SHEAR = 100.0
 # The stiffnesses tried for holding floors in their gaps, as shares of a bearing's.
 _HOLDS = (0.03, 0.3, 3.0)
 _MOST_RELEASES = 20
 
 
-def periods(model: Model) -> np.ndarray:
-    return Domain(model, linearised=True).periods(len(model.floors) - 1)
-
-
 def push(
-    model: Model, pattern: Sequence[float], drifts: Sequence[float], increment: float
+    model: Model, pattern: Sequence[float], path: np.ndarray, spent: float
 ) -> dict[str, np.ndarray]:
-    """Push the roof to each of `drifts` in turn, with floor forces in proportion to `pattern`."""
-    domain = Domain(model)
-    domain.settle(implex=False)
-    ops, roof, height = domain.ops, model.floors[-1], model.floor_heights[-1]
-    shares = np.array(pattern) / sum(pattern)
+    """Follow a `pushover_path`, with floor forces in proportion to `pattern`."""
+    domain, recorders = Domain(model), Recorders(model, Analysis())
+    ops, reader, axis = domain.ops, Reader(domain, recorders, {}), model.directions[0]
+    shares, reference = np.array(pattern) / sum(pattern), _REFERENCE_SHEAR * domain.weight
     domain.pattern("Linear")
     for floor, share in zip(model.floors[1:], shares.tolist(), strict=True):
-        ops.load(floor, share * _REFERENCE_SHEAR, 0.0)
-    domain.equations()
-    ops.integrator("DisplacementControl", roof, 1, increment * height)
-    ops.analysis("Static")
+        dofs = range(len(ops.nodeDisp(floor)))
+        ops.load(floor, *(share * reference if dof == axis else 0.0 for dof in dofs))
+    stepper = domain.stepper()
 
     def move(size: float, hold: float = 0.0) -> bool:
         with domain.floors_held(hold):
-            ops.integrator("DisplacementControl", roof, 1, size)
+            ops.integrator("DisplacementControl", model.floors[-1], axis + 1, size)
             return bool(ops.analyze(1) == 0)
 
     def attempt(size: float) -> int:
@@ -46,7 +41,7 @@ def push(
             return 0
         # A floor inside its gap has no stiffness, or with P-Δ a negative one. Springs hold it for
         # this step. Each standstill after that starts them afresh, so their force dies away.
-        for hold in _HOLDS:
+        for hold in _HOLDS if domain.pads else ():
             if move(size, hold):
                 for _ in range(_MOST_RELEASES):
                     if move(0.0) or not move(0.0, hold):
@@ -54,26 +49,25 @@ def push(
                 return 0
         return -1
 
-    def reading() -> list[float]:
-        shear = ops.getTime() * _REFERENCE_SHEAR
-        lifted = [
-            ops.nodeDisp(e.nodes[0], 2) for e in model.elements.values() if e.recorded == "uplift"
-        ]
-        return [
-            ops.nodeDisp(roof, 1) / height,
-            shear,
-            shear * float(shares @ model.floor_heights),
-            max([0.0, *lifted]),
-            max([0.0, *domain.tendon_forces()]),
-        ]
+    factors, peak = [0.0], 0.0
+    for size in np.diff(path, prepend=0.0).tolist():
+        if not stepper.advance(attempt, size * domain.height):
+            break
+        reader.read()
+        factors.append(ops.getTime())
+        peak = max(peak, factors[-1])
+        if spent and factors[-1] < spent * peak:
+            break
 
-    rows = [reading()]
-    for target in drifts:
-        distance = target - rows[-1][0]
-        steps = math.ceil(abs(distance) / increment - 1e-9)
-        for _ in range(steps):
-            if not advance(attempt, distance * height / steps):
-                raise RuntimeError(f"The pushover stopped at a roof drift of {rows[-1][0]:.5f}.")
-            rows.append(reading())
-    names = ("roof_drift", "base_shear", "overturning_moment", "uplift", "pt_force")
-    return dict(zip(names, np.array(rows).T, strict=True))
+    reader.drifts()
+    rows, _ = reader.rows(np.zeros((reader.count, recorders.directions)), 0.0)
+    read = recorders.histories(rows)
+    first = "_x" if recorders.directions > 1 else ""
+    shear = np.array(factors[: len(rows)]) * reference * model.units.force
+    return {
+        "roof_drift": read["roof_drift" + first],
+        "base_shear": shear,
+        "overturning_moment": shear * float(shares @ model.floor_heights),
+        "storey_drift": read["storey_drift" + first],
+        **{name: read[name] for name in ("uplift", "pt_force") if name in read},
+    }

@@ -12,7 +12,7 @@ from quakefit.base.errors import InputError
 from quakefit.base.units import G
 from quakefit.mechanics import native
 from quakefit.mechanics.analysis import COLLAPSED, FAILED, FINISHED, Analysis
-from quakefit.mechanics.opensees import shaking, solver
+from quakefit.mechanics.opensees import solver
 
 pytestmark = needs_opensees
 BRIEF = Analysis(free_vibration=0.5, histories=True)
@@ -68,12 +68,12 @@ def test_analyses_on_threads_do_not_mix():
     assert long / short == pytest.approx(4.0, rel=1e-3)
 
 
-def test_other_algorithms_and_halved_steps_rescue_an_analysis():
+def test_steps_are_halved_before_the_algorithm_changes():
     case = design().model(), pulse(0.4), replace(BRIEF, opensees_step=0.005)
-    (rescued, sizes, algorithms), _ = solver.in_child(children.shake_with_test, *case, 2e4, 1)
+    (rescued, attempts), _ = solver.in_child(children.shake_with_test, *case, 5e4, 1)
     assert rescued.status == FINISHED
-    assert min(sizes) <= 0.0025
-    assert {"KrylovNewton", "NewtonLineSearch", "ModifiedNewton"} < algorithms
+    assert (0.0025, "Newton") in attempts
+    assert 0 < max(size for size, algorithm in attempts if algorithm != "Newton") <= 0.005 / 8
     plain = solver.analyse(*case)
     assert rescued.peaks["peak_roof_drift"] == pytest.approx(
         plain.peaks["peak_roof_drift"], rel=0.02
@@ -82,18 +82,45 @@ def test_other_algorithms_and_halved_steps_rescue_an_analysis():
 
 def test_no_convergence_is_a_failed_case():
     case = design().model(), pulse(0.4), BRIEF
-    (response, sizes, _), _ = solver.in_child(children.shake_with_test, *case, 1e-30, 2)
+    (response, attempts), _ = solver.in_child(children.shake_with_test, *case, 1e-30, 2)
     assert response.status == FAILED and "residual_roof_drift" not in response.peaks
     assert "No convergence" in response.message
-    assert min(sizes) == pytest.approx(0.001 / 256)
+    assert {"KrylovNewton", "NewtonLineSearch", "ModifiedNewton"} < {name for _, name in attempts}
+    assert min(attempts)[0] == pytest.approx(0.001 / 128)
 
 
-def test_a_child_that_dies_is_a_failed_case(monkeypatch):
-    monkeypatch.setattr(shaking, "shake", children.die)
-    response = solver.analyse(oscillator(), pulse(0.1), BRIEF)
-    assert (response.status, response.peaks) == (FAILED, {})
-    assert "exit code 7" in response.message
-    assert "the last words" in response.message
+def test_a_case_that_an_overflow_has_spoilt_starts_again():
+    case = oscillator(), pulse(0.1), replace(BRIEF, opensees_step=0.005)
+    (response, runs), _ = solver.in_child(children.shake_with_an_overflow, *case, 0.5)
+    assert (response.status, runs) == (FINISHED, 2)
+    plain = solver.analyse(*case).peaks["peak_roof_drift"]
+    assert response.peaks["peak_roof_drift"] == pytest.approx(plain, rel=1e-4)
+
+
+def test_a_case_at_its_time_limit_keeps_its_peaks():
+    response = solver.analyse(oscillator(), steady(1.0, 60.0), replace(BRIEF, time_limit=1e-6))
+    assert response.status == FAILED and "time limit" in response.message
+    swing = (1 - np.cos(2 * np.pi * response.end_time)) / (2 * np.pi) ** 2 / 4
+    assert response.peaks["peak_roof_drift"] == pytest.approx(swing, rel=0.02)
+
+
+def test_chosen_elements_and_base_shear_agree_with_the_native_solver():
+    model, record = design().model(), pulse(0.4)
+    kinds = {type(element): tag for tag, element in model.elements.items()}
+    analysis = replace(BRIEF, elements=tuple(kinds.values()))
+    ours, theirs = (
+        native.analyse(model, [record], analysis)[0],
+        solver.analyse(model, record, analysis),
+    )
+    for name in ("base_shear", "element_force", "element_deformation"):
+        first, second = ours.histories[name], theirs.histories[name]
+        scatter = np.sqrt(((first - second) ** 2).mean(axis=0))
+        assert (scatter <= 0.1 * abs(second).max(axis=0)).all(), name
+
+
+def test_a_child_that_dies_leaves_its_last_words():
+    with pytest.raises(solver.OpenSeesError, match=r"exit code 7.*the last words"):
+        solver.in_child(children.die)
 
 
 def test_opensees_listens_on_no_port_and_stays_out_of_this_process():

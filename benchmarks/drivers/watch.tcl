@@ -1,0 +1,42 @@
+# Runs a script in OpenSees' own Tcl program for at most `seconds` of shaking, with no displays or
+# recorders of its own. Writes its ground motions, its step and the floors' movement in `out`.
+lassign $argv script out seconds floors dofs
+
+namespace eval watch {
+    variable log [open $::out/commands.txt w] started 0 out $::out
+    variable seconds $::seconds floors $::floors dofs $::dofs
+    fconfigure $log -buffering line
+}
+foreach name {model analyze recorder} {rename $name watch::$name}
+foreach name {recorder display prp vrp vup vpn viewWindow plane projection port fill} {
+    proc $name args {return 0}
+}
+
+proc watch::note {command args} {
+    if {[string match *-filePath* $command]} {puts $::watch::log "[pwd]\t$command"}
+}
+
+proc model args {
+    watch::model {*}$args
+    foreach name {pattern timeSeries} {trace add execution $name enter watch::note}
+}
+
+proc analyze {steps {size {}} args} {
+    if {$size eq ""} {return [watch::analyze $steps]}
+    if {!$::watch::started} {
+        set ::watch::started 1
+        set rest [lmap node $::watch::floors {lmap dof $::watch::dofs {nodeDisp $node $dof}}]
+        puts $::watch::log "$size [join $rest]"
+        watch::recorder Node -file $::watch::out/floors.txt -precision 10 -time \
+            -node {*}$::watch::floors -dof {*}$::watch::dofs disp
+    }
+    set left [expr {round(($::watch::seconds - [getTime]) / $size)}]
+    if {$left <= 0} {
+        wipe
+        exit
+    }
+    watch::analyze [expr {min($steps, $left)}] $size {*}$args
+}
+
+source $script
+wipe
