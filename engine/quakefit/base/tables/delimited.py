@@ -18,7 +18,7 @@ from quakefit.base.tables.table import Table
 # A number with stray marks, such as (0.12) or 0.12-, but not a date.
 _DAMAGED = re.compile(r"\W*\d+[^\w\s/:-]\d+\W*")
 # Headings may hold spaces, so a header is also tried split in these ways.
-_BETWEEN_HEADINGS = (r"\s*[\t;,|]\s*", r"\s{2,}", r"(?<=[)\]])\s+", r"(?<!\s)\s+(?![\s(\[])")
+_BETWEEN_HEADINGS = (r"[\t;,|]\s*", r"\s{2,}", r"(?<=[)\]])\s+", r"(?<!\s)\s+(?![\s(\[])")
 
 
 @dataclass(frozen=True)
