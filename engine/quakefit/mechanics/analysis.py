@@ -180,6 +180,15 @@ def modes_of(
 ) -> Modes:
     """From ω² [mode] and, for shapes of unit modal mass, the floors' movement [mode, direction,
     floor] and φᵀ·M·ι [mode, direction]. `masses` is ιᵀ·M·ι [direction]."""
+    # Any mix of modes with one period is a mode. Take the mix that has all of the first direction.
+    floors, excitation = floors.copy(), excitation.copy()
+    distinct = np.flatnonzero(np.diff(squares) > 1e-6 * abs(squares[1:])) + 1
+    for alike in (part for part in np.split(np.arange(len(squares)), distinct) if len(part) > 1):
+        mix = np.linalg.qr(excitation[alike], "complete")[0].T
+        floors[alike], excitation[alike] = (
+            np.tensordot(mix, floors[alike], 1),
+            mix @ excitation[alike],
+        )
     flat = floors.reshape(len(floors), -1)
     largest = flat[np.arange(len(flat)), abs(flat).argmax(axis=1)]
     largest = np.where(largest == 0, 1.0, largest)
