@@ -15,7 +15,8 @@ from quakefit.mechanics.elements.element import Channel, Port, Resistance, Site
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.recorders import Recorders
 
-# The unbalanced force at which a step has converged, as a share of a storey's weight.
+# The root mean square of the unbalanced forces at which a step has converged, as a share of a
+# storey's weight. What is left is carried into the next step, so it does not build up.
 _TOLERANCE = 1e-4
 
 
@@ -52,7 +53,7 @@ class Assembly:
         self._number_equations(sum(counts))
 
         storeys, (force, length) = len(model.storey_heights), model.units
-        unbalance = _TOLERANCE * model.weight / force / storeys
+        unbalance = _TOLERANCE * len(self.equations) ** 0.5 * model.weight / force / storeys
         self.tolerance = unbalance, unbalance * model.floor_heights[-1] / length / storeys / 4
         self.sites = {tag: Site(model, tag, self.tolerance) for tag in model.elements}
         self.channels = {tag: model.elements[tag].assemble(s) for tag, s in self.sites.items()}

@@ -57,8 +57,8 @@ def analyse(model: Model, motions: Sequence[Motion], analysis: Analysis) -> list
     if not motions:
         return []
     # Longest first, so that the lanes run out of work together.
-    order = sorted(range(len(motions)), key=lambda case: -analysis.shaking_blocks(motions[case]))
     method = methods(model).cheaper(analysis)
+    order = sorted(range(len(motions)), key=lambda case: -method.cost(motions[case], analysis))
     found = method.analyse([motions[case] for case in order], Recorders(model, analysis))
     return [response for _, response in sorted(zip(order, found, strict=True))]
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from quakefit.base.compiled.lanes_compiler import SINGLE_LANES, compiled, rows
 from quakefit.mechanics import materials
-from quakefit.mechanics.analysis import BLOCK, Motion, Response, components
+from quakefit.mechanics.analysis import BLOCK, Analysis, Motion, Response, components
 from quakefit.mechanics.assembly import Assembly
 from quakefit.mechanics.elements import FrictionBearing, Gap, ShearSpring, Truss
 from quakefit.mechanics.model import Model
@@ -80,6 +80,9 @@ class Explicit:
         elements = assembly.model.elements.values()
         if any(type(element) is ShearSpring for element in elements):
             self.step = min(self.step, self.period / _STEPS_IN_PERIOD)
+
+    def cost(self, motion: Motion, analysis: Analysis) -> float:
+        return analysis.blocks(motion)
 
     def analyse(self, motions: Sequence[Motion], recorders: Recorders) -> list[Response]:
         by_tick = defaultdict(list)

@@ -57,7 +57,7 @@ def at_rest(assembly: Assembly) -> Rest:
             function(port, *states[part.port])
             force[span], stiffness[span] = port.force, [k[i] for i, k in enumerate(port.tangent)]
         unbalance = assembly.load - rows.T @ (force * assembly.volumes)
-        if abs(unbalance).max() <= 1e-5 * assembly.tolerance[0]:
+        if abs(unbalance).max() <= 1e-6 * assembly.tolerance[0]:
             return Rest(deformation, force, states)
         tangent = moving.T @ (moving * (stiffness * assembly.volumes)[:, None])
         # Least squares leaves at zero what nothing holds yet: floors that float in their gaps.

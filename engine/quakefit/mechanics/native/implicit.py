@@ -86,6 +86,9 @@ class Implicit:
         work[recording.sums : recording.sums + recorders.drifts] = 0.0
         return recording, work
 
+    def cost(self, motion: Motion, analysis: Analysis) -> float:
+        return analysis.blocks(motion) / analysis.newmark_step(self.assembly.model, motion)
+
     def analyse(self, motions: Sequence[Motion], recorders: Recorders) -> list[Response]:
         model, (recording, work) = self.assembly.model, self._at_rest(recorders)
         cases = new_cases(motions, recorders, self.modes.period, model.units.length)

@@ -14,7 +14,7 @@ from quakefit.mechanics.native.system import Recording, Tables
 _SLIGHT = 1e-6
 
 
-@kernel(allocates=False)
+@kernel(inline=True, allocates=False)
 def evaluate(tables: Tables, work: np.ndarray) -> None:
     """Try the present displacements on the elements, and find what is left unbalanced."""
     store(work, at.ERROR, zeros(LANES))
@@ -33,7 +33,7 @@ def evaluate(tables: Tables, work: np.ndarray) -> None:
     store(work, at.SLOPE, slope)
 
 
-@kernel(allocates=False)
+@kernel(inline=True, allocates=False)
 def correct(tables: Tables, work: np.ndarray) -> None:
     """Turn the unbalance into Newton's correction, in the unknowns' rows."""
     leniency = 1.0 - load(work, at.STRUGGLING, LANES)
@@ -44,7 +44,7 @@ def correct(tables: Tables, work: np.ndarray) -> None:
     store(work, at.FIRST_SLOPE, if_less(searching, 0.5, slope, load(work, at.FIRST_SLOPE, LANES)))
 
 
-@kernel(allocates=False)
+@kernel(inline=True, allocates=False)
 def record(recording: Recording, work: np.ndarray) -> None:
     """In the lanes that are recording."""
     signals, active = recording.signals, load(work, at.RECORDING, LANES)

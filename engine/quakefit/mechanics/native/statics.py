@@ -12,7 +12,7 @@ from quakefit.mechanics.native.system import Recording, Tables
 
 _HALVINGS = 8
 _CYCLING = 12  # iterations, after which a step may end at a law's jump, as in `newmark`
-_TIGHT = 1e-4  # of the usual tolerance
+_TIGHT, _LOOSE = 1e-4, 0.1  # of the usual tolerance
 # What each attempt at a step adds to the tangent, in masses for a frequency of 1 rad/s, and its
 # iterations. That holds a floor which floats in a gap, and is no part of the equilibrium.
 _HOLDS, _ITERATIONS = (1e-4, 3.0, 300.0, 3e4), (25, 60, 200, 200)
@@ -73,7 +73,7 @@ def _balance(
             break
         stalled = norm > last / 4 and iteration > 3
         cycling = stalled and iteration > _CYCLING and work_left < tables.negligible_work
-        if cycling or (iteration > 0 and norm <= (1.0 if stalled else _TIGHT**2)):
+        if cycling or (iteration > 0 and norm <= (_LOOSE if stalled else _TIGHT) ** 2):
             for equation in range(len(firsts)):
                 _fill(flat, firsts[equation] + at.LAST_DISPLACEMENT, flat[firsts[equation]])
                 if pushed:
