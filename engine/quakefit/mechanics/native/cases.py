@@ -1,7 +1,7 @@
 """The cases of one call, as arrays for either method's kernel, and their ends."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,13 +18,15 @@ from quakefit.mechanics.analysis import (
 from quakefit.mechanics.recorders import Recorders, seconds
 
 RUNNING, ENDED, STOPPED = range(3)  # it has stopped if a drift exceeds the limit
+SAMPLES_IN_BLOCK = round(BLOCK / HISTORY_STEP)
+_RECORD = np.dtype([("start", np.int64), ("count", np.int64), ("rate", np.float64)])
 _advance_tail = kernel(allocates=False)(residual.advance_tail)
 
 
 class Cases(NamedTuple):
     ground: np.ndarray  # every record, end to end, each closed with a zero
-    span: np.ndarray  # [case, direction, 2]: where a record starts, and where its zero is
-    rate: np.ndarray  # [case, direction]: its samples in a second
+    records: np.ndarray  # two for each case, of `_RECORD`
+    directions: int
     collapse_drift: float
     storey_drifts: int  # the first of the recorded quantities that is one
     ending: np.ndarray  # [case]
@@ -40,12 +42,11 @@ class Cases(NamedTuple):
 def new_cases(motions: Sequence[Motion], recorders: Recorders, period: float, unit: float) -> Cases:
     """`unit` is the model's unit of length, in m."""
     analysis, count = recorders.analysis, len(motions)
-    span, rate = np.zeros((count, 2, 2), np.int64), np.zeros((count, 2))
-    pieces, end = [], 0
+    records, pieces, end = np.zeros(2 * count, _RECORD), list[Any](), 0
     for case, motion in enumerate(motions):
         for direction, record in enumerate(components(motion)):
             pieces += [record.acc, [0.0]]
-            span[case, direction], rate[case, direction] = (end, end + record.npts), 1 / record.dt
+            records[2 * case + direction] = end, record.npts, 1 / record.dt
             end += record.npts + 1
     window, extends = analysis.first_window(period), analysis.free_vibration is None
     tails = [
@@ -54,11 +55,12 @@ def new_cases(motions: Sequence[Motion], recorders: Recorders, period: float, un
     ]
     samples = max(map(analysis.history_samples, motions)) if analysis.histories else 0
     ground = np.concatenate(pieces)
-    ground /= unit
+    if unit != 1:
+        ground /= unit
     return Cases(
         ground,
-        span,
-        rate,
+        records,
+        recorders.directions,
         float(analysis.collapse_drift),
         recorders.storey_drift.start,
         np.zeros(count, np.int64),
@@ -90,13 +92,13 @@ def responses(cases: Cases, motions: Sequence[Motion], recorders: Recorders) -> 
 
 @kernel(inline=True, allocates=False)
 def ground_at(cases: Cases, case: int, direction: int, time: float) -> float:
-    position = time * cases.rate[case, direction]
+    found = cases.records[np.uint64(2 * case + direction)]
+    position = time * found["rate"]
     whole = int(position)
-    place = cases.span[case, direction, 0] + whole
-    if place >= cases.span[case, direction, 1]:
+    if whole >= found["count"]:
         return 0.0
-    left = cases.ground[place]
-    return left + (position - whole) * (cases.ground[place + 1] - left)
+    left = cases.ground[np.uint64(found["start"] + whole)]
+    return left + (position - whole) * (cases.ground[np.uint64(found["start"] + whole + 1)] - left)
 
 
 @kernel(inline=True, allocates=False)
@@ -127,6 +129,3 @@ def end_block(
     for i in range(drifts, len(peak)):
         peak[i] = state[peaks + i, lane]
     return True
-
-
-SAMPLES_IN_BLOCK = round(BLOCK / HISTORY_STEP)

@@ -11,9 +11,9 @@ from quakefit.base.errors import InputError
 from quakefit.mechanics.analysis import HISTORY_STEP, Analysis, Modes, Motion, Response
 from quakefit.mechanics.assembly import Assembly
 from quakefit.mechanics.native import newmark, newton, statics
-from quakefit.mechanics.native import system as at
+from quakefit.mechanics.native import steering as at
 from quakefit.mechanics.native.cases import new_cases, responses
-from quakefit.mechanics.native.system import Recording, System
+from quakefit.mechanics.native.system import Recording, System, Tables
 from quakefit.mechanics.recorders import Recorders
 
 _GRAVITY_STEPS = 10
@@ -60,7 +60,7 @@ class Implicit:
         work[: len(system.work)] = system.work
         return recording, work
 
-    def _tables(self) -> at.Tables:
+    def _tables(self) -> Tables:
         """With a list of stale columns of its own, so that threads can share the rest."""
         tables = self.system.tables
         stale = np.ones_like(tables.factors.stale)
@@ -82,8 +82,8 @@ class Implicit:
     def _at_rest(self, recorders: Recorders) -> tuple[Recording, np.ndarray]:
         recording, work = self._prepared(self.system, recorders)
         work[at.RECORDING // LANES] = 1.0
-        newton.record(recording, work)
-        work[recording.sums : recording.sums + recorders.drifts] = 0.0
+        newton.record(recording, work, work.ravel())
+        work[recording.totals : recording.totals + recorders.drifts] = 0.0
         return recording, work
 
     def cost(self, motion: Motion, analysis: Analysis) -> float:
@@ -109,12 +109,12 @@ class Implicit:
         assembly, system, model = self.assembly, self.system, self.assembly.model
         recording, work = self._at_rest(recorders)
         floors, sways = (assembly.rows[on[0]] for on in (assembly.floor_rows, assembly.sway_rows))
-        roof = system.by_equation(sways.sum(axis=0))
-        start = roof @ work[system.first_rows[system.order], 0]
+        roof = system.in_order(sways.sum(axis=0))
+        start = roof @ system.in_order(system.displacement)
         targets = start + drifts * (model.levels[-1] - model.levels[0])
         loads, readings = np.zeros(len(drifts) + 1), np.zeros((len(drifts) + 1, recorders.count))
         readings[0] = work[recording.readings :][: recorders.count, 0]
-        forces = system.by_equation(pattern @ floors)
+        forces = system.in_order(pattern @ floors)
         path = statics.Path(targets, forces, roof, spent, loads[1:], readings[1:])
         reached = statics.follow(self._tables(), recording, path, work, work.ravel(), start)
         return loads[: reached + 1] * model.units.force, readings[: reached + 1]

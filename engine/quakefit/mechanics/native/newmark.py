@@ -6,14 +6,14 @@ Newton's method overshoots, the lane searches along its last direction. If that 
 its step.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from quakefit.base.compiled.jit import kernel
 from quakefit.base.compiled.lanes_compiler import DOUBLE_LANES as LANES
 from quakefit.base.compiled.vectors import if_less, load, store, zeros
-from quakefit.mechanics.native import system as at
+from quakefit.mechanics.native import steering as at
 from quakefit.mechanics.native.cases import (
     SAMPLES_IN_BLOCK,
     STOPPED,
@@ -23,7 +23,7 @@ from quakefit.mechanics.native.cases import (
     keep_sample,
 )
 from quakefit.mechanics.native.newton import correct, evaluate, record
-from quakefit.mechanics.native.sparse import pair
+from quakefit.mechanics.native.sums import add_up
 from quakefit.mechanics.native.system import Recording, Tables
 
 _TICKS = 64  # in a step: the shortest that it is halved to
@@ -49,32 +49,39 @@ class Run(NamedTuple):
 
 
 @kernel(inline=True, allocates=False)
-def _set_step(tables: Tables, cases: Cases, lane: np.ndarray, flat: np.ndarray, i: int) -> None:
-    """For the step that starts at the lane's tick."""
-    rate = 2 / (lane["size"] * lane["tick_length"])
-    if rate != flat[at.RATE_FACTOR + i]:
-        flat[at.RATE_FACTOR + i], flat[at.MASS_FACTOR + i] = rate, rate * rate
-        for column in range(len(tables.factors.stale)):
-            tables.factors.stale[column] = True
+def _resize(tables: Tables, lane: np.ndarray, flat: np.ndarray, i: int, size: int) -> None:
+    rate, lane["size"] = 2 / (size * lane["tick_length"]), size
+    flat[at.RATE_FACTOR + i], flat[at.MASS_FACTOR + i] = rate, rate * rate
+    for group in range(len(tables.factors.stale)):
+        tables.factors.stale[group] = True
+
+
+@kernel(inline=True, allocates=False)
+def _shake(cases: Cases, lane: np.ndarray, flat: np.ndarray, i: int) -> None:
+    """The ground, at the end of the step that starts at the lane's tick."""
     time = (lane["tick"] + lane["size"]) * lane["tick_length"]
-    for direction in range(2):
+    for direction in range(cases.directions):
         ground, shift = ground_at(cases, lane["case"], direction, time), direction * LANES + i
         flat[at.GROUND_CHANGE + shift] = ground - flat[at.GROUND + shift]
         flat[at.GROUND + shift] = ground
 
 
 @kernel(allocates=False)
-def _restart(tables: Tables, cases: Cases, lane: np.ndarray, flat: np.ndarray, i: int) -> None:
+def _restart(
+    tables: Tables, cases: Cases, lane: np.ndarray, flat: np.ndarray, i: int, size: int
+) -> None:
     """Go back to the last commit. The next pass does no more than try that on the elements."""
-    _set_step(tables, cases, lane, flat, i)
-    for first in tables.forces.targets:
-        flat[first + i] = flat[first + at.LAST_DISPLACEMENT + i]
-        flat[first + at.VELOCITY + i] = -flat[first + at.LAST_VELOCITY + i]
-        flat[first + at.DIRECTION + i] = 0.0
-    for mass in range(len(tables.masses)):
-        first, place = tables.masses[mass, 0], tables.masses[mass, 1] + i
-        turned = 2 * flat[at.RATE_FACTOR + i] * flat[first + at.VELOCITY + i]
-        flat[place], flat[place + LANES] = turned - flat[place + 2 * LANES], 0.0
+    _resize(tables, lane, flat, i, size)
+    _shake(cases, lane, flat, i)
+    vectors = tables.vectors
+    for place in range(i, len(tables.weights) * LANES, LANES):
+        flat[vectors.displacement + place] = flat[vectors.last_displacement + place]
+        flat[vectors.velocity + place] = -flat[vectors.last_velocity + place]
+        flat[vectors.direction + place] = flat[vectors.damping_force + place] = 0.0
+    for mass in range(len(tables.massive)):
+        turned = 2 * flat[at.RATE_FACTOR + i] * flat[vectors.velocity + tables.massive[mass] + i]
+        place = mass * LANES + i
+        flat[vectors.acceleration + place] = turned - flat[vectors.last_acceleration + place]
     flat[at.COMMIT + i] = flat[at.MOVE + i] = flat[at.STRUGGLING + i] = 0.0
     flat[at.RESTARTING + i] = flat[at.SEARCHING + i] = 1.0
     lane["iteration"] = 0
@@ -88,9 +95,9 @@ def _take_case(tables: Tables, cases: Cases, run: Run, flat: np.ndarray, i: int,
     lane["case"] = min(case, len(run.steps) - 1)
     lane["steps_in_sample"] = lane["steps_left"] = run.steps[lane["case"]]
     step = run.sample_length / lane["steps_in_sample"]
-    lane["tick"], lane["size"], lane["sample"], lane["tick_length"] = 0, _TICKS, 0, step / _TICKS
+    lane["tick"], lane["sample"], lane["tick_length"] = 0, 0, step / _TICKS
     flat[at.PER_STEP_SQUARED + i] = 1 / step**2
-    _restart(tables, cases, lane, flat, i)
+    _restart(tables, cases, lane, flat, i, np.int64(_TICKS))
     if case >= len(run.steps):
         lane["case"] = -1
 
@@ -128,58 +135,57 @@ def _iterate(lane: np.ndarray, flat: np.ndarray, i: int) -> None:
 
 
 @kernel(inline=True, allocates=False)
-def _predict(tables: Tables, work: np.ndarray) -> None:
-    """In the lanes that commit, start the next step from the same displacements. That reverses the
-    velocities, so the new unbalance follows from the last without another product."""
-    commit, rate = load(work, at.COMMIT, LANES), load(work, at.RATE_FACTOR, LANES)
-    for equation in range(len(tables.weights)):
-        first, unknown = tables.forces.targets[equation], tables.unknown + equation * LANES
-        velocity = load(work, first + at.VELOCITY, LANES)
-        for place, value in (
-            (first + at.LAST_DISPLACEMENT, load(work, first, LANES)),
-            (first + at.LAST_VELOCITY, velocity),
-        ):
-            store(work, place, if_less(commit, 0.5, load(work, place, LANES), value))
-        store(work, first + at.VELOCITY, if_less(commit, 0.5, velocity, 0.0 - velocity))
-        reversal = load(work, first + at.DAMPING_FORCE, LANES) * (2.0 * commit)
-        store(work, unknown, load(work, unknown, LANES) + reversal)
-    for mass in range(len(tables.masses)):
-        velocity, place = (
-            load(work, tables.masses[mass, 0] + at.VELOCITY, LANES),
-            tables.masses[mass, 1],
-        )
-        old, last = load(work, place, LANES), load(work, place + 2 * LANES, LANES)
-        new = if_less(commit, 0.5, old, 2.0 * rate * velocity - old)
-        store(work, place, new)
-        store(work, place + LANES, new - old)
-        store(work, place + 2 * LANES, if_less(commit, 0.5, last, old))
-    for mass in range(len(tables.masses)):
-        change, unknown = pair(tables.inertia, mass, work)[0], tables.masses[mass, 2]
-        store(
-            work, unknown, load(work, unknown, LANES) - if_less(commit, 0.5, zeros(LANES), change)
-        )
+def _keep(flat: np.ndarray, place: int, work: np.ndarray, commit: Any, value: Any) -> None:
+    store(flat, place, if_less(commit, 0.5, load(work, place, LANES), value))
 
 
 @kernel(inline=True, allocates=False)
-def _move(tables: Tables, work: np.ndarray) -> None:
+def _predict(tables: Tables, work: np.ndarray, flat: np.ndarray) -> None:
+    """In the lanes that commit, the unbalance of the next step at the same displacements. Those
+    reverse the velocities, so it follows from the last without another product."""
+    commit, rate = load(work, at.COMMIT, LANES), load(work, at.RATE_FACTOR, LANES)
+    vectors = tables.vectors
+    for mass in range(len(tables.massive)):
+        velocity = load(work, vectors.velocity + tables.massive[mass], LANES)
+        old = load(work, vectors.acceleration + mass * LANES, LANES)
+        new = if_less(commit, 0.5, old, -2.0 * rate * velocity - old)
+        store(flat, vectors.acceleration + mass * LANES, new)
+        store(flat, vectors.acceleration_change + mass * LANES, new - old)
+        _keep(flat, vectors.last_acceleration + mass * LANES, work, commit, old)
+    add_up(tables.inertia, work)
+    for equation in range(len(tables.weights)):
+        place = vectors.unbalance + equation * LANES
+        reversal = load(work, vectors.damping_force + equation * LANES, LANES) * (2.0 * commit)
+        store(work, place, load(work, place, LANES) + reversal)
+    for mass in range(len(tables.massive)):
+        place = vectors.unbalance + tables.massive[mass]
+        change = load(work, vectors.inertia_change + mass * LANES, LANES)
+        _keep(flat, place, work, commit, load(work, place, LANES) - change)
+
+
+@kernel(inline=True, allocates=False)
+def _move(tables: Tables, work: np.ndarray, flat: np.ndarray) -> None:
     searching, share = load(work, at.SEARCHING, LANES), load(work, at.MOVE, LANES)
     rate, slope = load(work, at.RATE_FACTOR, LANES), load(work, at.FIRST_SLOPE, LANES)
+    commit, vectors = load(work, at.COMMIT, LANES), tables.vectors
     # Against a negative stiffness Newton's method heads for an unstable balance. Go the other way.
     sign = if_less(slope, 0.0, zeros(LANES) - 1.0, zeros(LANES) + 1.0)
     store(work, at.FIRST_SLOPE, slope * sign)
     for equation in range(len(tables.weights)):
-        first = tables.forces.targets[equation]
-        new = load(work, tables.unknown + equation * LANES, LANES) * sign
-        direction = if_less(searching, 0.5, new, load(work, first + at.DIRECTION, LANES))
-        store(work, first + at.DIRECTION, direction)
-        store(work, first, load(work, first, LANES) + direction * share)
-        velocity = load(work, first + at.VELOCITY, LANES)
-        store(work, first + at.VELOCITY, velocity + direction * (share * rate))
-    for mass in range(len(tables.masses)):
-        direction, place = (
-            load(work, tables.masses[mass, 0] + at.DIRECTION, LANES),
-            tables.masses[mass, 1],
-        )
+        i = equation * LANES
+        new = load(work, vectors.unbalance + i, LANES) * sign
+        direction = if_less(searching, 0.5, new, load(work, vectors.direction + i, LANES))
+        displacement = load(work, vectors.displacement + i, LANES)
+        velocity = load(work, vectors.velocity + i, LANES)
+        _keep(flat, vectors.last_displacement + i, work, commit, displacement)
+        _keep(flat, vectors.last_velocity + i, work, commit, velocity)
+        store(flat, vectors.direction + i, direction)
+        store(flat, vectors.displacement + i, displacement + direction * share)
+        velocity = velocity * (1.0 - 2.0 * commit) + direction * (share * rate)
+        store(flat, vectors.velocity + i, velocity)
+    for mass in range(len(tables.massive)):
+        direction = load(work, vectors.direction + tables.massive[mass], LANES)
+        place = vectors.acceleration + mass * LANES
         store(work, place, load(work, place, LANES) + direction * (share * rate * rate))
 
 
@@ -196,7 +202,7 @@ def _end_step(
     if lane["sample"] % SAMPLES_IN_BLOCK:
         return False
     steps = SAMPLES_IN_BLOCK * lane["steps_in_sample"]
-    return end_block(cases, lane["case"], work, recording.peaks, recording.sums, steps, i)
+    return end_block(cases, lane["case"], work, recording.peaks, recording.totals, steps, i)
 
 
 @kernel(allocates=False)
@@ -215,10 +221,10 @@ def integrate(
             converged = lane["case"] >= 0 and _has_converged(tables, lane, flat, i)
             lane["tick"] += lane["size"] if converged else 0
             flat[at.COMMIT + i] = 1.0 if converged else 0.0
-            flat[at.RECORDING + i] = 1.0 if converged and lane["tick"] % _TICKS == 0 else 0.0
+            flat[at.RECORDING + i] = 1.0 if converged and lane["tick"] & (_TICKS - 1) == 0 else 0.0
             commits += converged
         if commits:
-            record(recording, work)
+            record(recording, work, flat)
 
         for i in range(LANES):
             lane, over = run.lanes[i], False
@@ -229,15 +235,15 @@ def integrate(
             if flat[at.COMMIT + i]:
                 over = flat[at.RECORDING + i] > 0 and _end_step(recording, cases, lane, work, i)
                 if lane["size"] < _TICKS and lane["tick"] % (2 * lane["size"]) == 0:
-                    lane["size"] *= 2
-                lane["iteration"] = 0
-                _set_step(tables, cases, lane, flat, i)
-                _iterate(lane, flat, i)
+                    _resize(tables, lane, flat, i, 2 * lane["size"])
+                _shake(cases, lane, flat, i)
+                if lane["iteration"] > 1:  # otherwise all is already set for a first iteration
+                    lane["iteration"] = 0
+                    _iterate(lane, flat, i)
             elif lane["iteration"] < limit and flat[at.UNBALANCE + i] < np.inf:
                 _iterate(lane, flat, i)
             elif lane["size"] > 1:
-                lane["size"] //= 2
-                _restart(tables, cases, lane, flat, i)
+                _restart(tables, cases, lane, flat, i, lane["size"] // 2)
             else:
                 case, over = lane["case"], True
                 cases.ending[case], cases.failure[case] = (
@@ -250,6 +256,6 @@ def integrate(
                 _take_case(tables, cases, run, flat, i, LANES + ended)
                 ended += 1
         if commits:
-            _predict(tables, work)
+            _predict(tables, work, flat)
         correct(tables, work)
-        _move(tables, work)
+        _move(tables, work, flat)

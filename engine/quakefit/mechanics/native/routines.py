@@ -45,18 +45,11 @@ class Calls(NamedTuple):
 
 
 @cache
-def layout(shapes: Shapes, port: bool) -> tuple[dict[str, Any], int]:
-    """The row of each number in a block, and how many rows there are.
-
-    In a port, a deformation is followed by its rate and a force by its damping, as they are used.
-    """
+def layout(shapes: Shapes) -> tuple[dict[str, Any], int]:
+    """The row of each number in a block, and how many rows there are."""
     places, fields = count(), dict[str, Any]()
     for name, shape in shapes:
-        if port and name in ("rate", "damping"):
-            fields[name] = tuple(row + 1 for row in list(fields.values())[-1])
-        elif port and len(shape) == 1:
-            fields[name] = tuple((next(places), next(places))[0] for _ in range(shape[0]))
-        elif len(shape) < 2:
+        if len(shape) < 2:
             fields[name] = tuple(next(places) for _ in range(shape[0])) if shape else next(places)
         else:
             size = range(shape[0])
@@ -147,7 +140,7 @@ class _Trace:
         return argument
 
     def _view(self, block: Block) -> SimpleNamespace:
-        index, (fields, size) = len(self._views), layout(block.shapes, type(block) is Port)
+        index, (fields, size) = len(self._views), layout(block.shapes)
         read = [self.program.add("read", index, row) for row in range(size)]
         found = map(read.__getitem__, leaves(list(fields.values())))
         before = {name: refilled(rows, found.__next__) for name, rows in fields.items()}
@@ -174,7 +167,7 @@ class _Trace:
 
     def _write(self, index: int, block: Block, view: Any, before: dict[str, Any]) -> set[int]:
         written, port = set(), type(block) is Port
-        for name, places in layout(block.shapes, port)[0].items():
+        for name, places in layout(block.shapes)[0].items():
             found = (leaves(part) for part in (places, getattr(view, name), before[name]))
             for row, new, old in zip(*found, strict=True):
                 # A port's rows start at zero, so those that stay there need no further thought.
@@ -234,11 +227,11 @@ class Workspace:
 
     def place(self, block: Block, field: str) -> Any:
         """The row, or the array of rows, of one of a block's fields."""
-        return self._start(block) + np.array(layout(block.shapes, type(block) is Port)[0][field])
+        return self._start(block) + np.array(layout(block.shapes)[0][field])
 
     def _start(self, block: Block) -> int:
         if block not in self._first:
-            self._first[block] = self.reserve(layout(block.shapes, type(block) is Port)[1])
+            self._first[block] = self.reserve(layout(block.shapes)[1])
         return self._first[block]
 
     def add(self, call: Sequence[Any], damping: Damping | None = None) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from quakefit.base.compiled.jit import kernel
 from quakefit.base.compiled.lanes_compiler import DOUBLE_LANES as LANES
-from quakefit.mechanics.native import system as at
+from quakefit.mechanics.native import steering as at
 from quakefit.mechanics.native.newton import correct, evaluate, record
 from quakefit.mechanics.native.system import Recording, Tables
 
@@ -46,9 +46,10 @@ def _balance(
     attempt: int,
 ) -> float:
     """Newton's method from the last commit. Gives the factor on the pattern, or NaN."""
-    firsts, pushed = tables.forces.targets, len(path.pattern) > 0
-    for first in firsts:
-        _fill(flat, first, flat[first + at.LAST_DISPLACEMENT])
+    vectors, size, pushed = tables.vectors, len(tables.weights), len(path.pattern) > 0
+    for i in range(0, size * LANES, LANES):
+        _fill(flat, vectors.displacement + i, flat[vectors.last_displacement + i])
+        _fill(flat, vectors.damping_force + i, 0.0)
     if flat[at.MASS_FACTOR] != _HOLDS[attempt]:
         _fill(flat, at.MASS_FACTOR, _HOLDS[attempt])
         for column in range(len(tables.factors.stale)):
@@ -63,31 +64,35 @@ def _balance(
             evaluate(tables, work)
             _fill(flat, at.COMMIT, 0.0)
         norm, gap = flat[at.ERROR], target
-        for equation in range(len(firsts)):
-            place = tables.unknown + equation * LANES
+        for equation in range(size):
+            place = vectors.unbalance + equation * LANES
             if pushed:
                 flat[place] += load * path.pattern[equation]
-                gap -= path.roof[equation] * flat[firsts[equation]]
+                gap -= path.roof[equation] * flat[vectors.displacement + equation * LANES]
             norm += (flat[place] * tables.weights[equation]) ** 2
         if not norm < np.inf:
             break
         stalled = norm > last / 4 and iteration > 3
         cycling = stalled and iteration > _CYCLING and work_left < tables.negligible_work
         if cycling or (iteration > 0 and norm <= (_LOOSE if stalled else _TIGHT) ** 2):
-            for equation in range(len(firsts)):
-                _fill(flat, firsts[equation] + at.LAST_DISPLACEMENT, flat[firsts[equation]])
+            for equation in range(size):
+                _fill(
+                    flat,
+                    vectors.last_displacement + equation * LANES,
+                    flat[vectors.displacement + equation * LANES],
+                )
                 if pushed:
-                    flat[tables.unknown + equation * LANES] -= load * path.pattern[equation]
+                    flat[vectors.unbalance + equation * LANES] -= load * path.pattern[equation]
             _fill(flat, at.COMMIT, 1.0)
             return load
         share, last = 0.5 if norm > last and iteration > 3 else 1.0, norm
 
         for equation in range(len(path.pattern)):
-            flat[tables.unknown + equation * LANES + 1] = path.pattern[equation]
+            flat[vectors.unbalance + equation * LANES + 1] = path.pattern[equation]
         correct(tables, work)
         reach, along, on_pattern = 0.0, 0.0, 0.0
         for equation in range(len(path.pattern)):
-            place = tables.unknown + equation * LANES
+            place = vectors.unbalance + equation * LANES
             along += path.roof[equation] * flat[place]
             reach += path.roof[equation] * flat[place + 1]
             on_pattern += path.pattern[equation] * flat[place]
@@ -100,10 +105,14 @@ def _balance(
         if work_left < 0 and iteration > 1 and attempt and abs(gap) < 1e-9 * abs(target):
             share = -1.0
         work_left, load = abs(work_left), load + share * change
-        for equation in range(len(firsts)):
-            place = tables.unknown + equation * LANES
+        for equation in range(size):
+            place = vectors.unbalance + equation * LANES
             moved = share * (flat[place] + change * flat[place + 1])
-            _fill(flat, firsts[equation], flat[firsts[equation]] + moved)
+            _fill(
+                flat,
+                vectors.displacement + equation * LANES,
+                flat[vectors.displacement + equation * LANES] + moved,
+            )
     return np.nan
 
 
@@ -134,7 +143,7 @@ def follow(
                 size //= 2
             else:
                 return index
-        record(recording, work)
+        record(recording, work, flat)
         start, path.loads[index], peak = path.targets[index], load, max(peak, abs(load))
         for quantity in range(path.readings.shape[1]):
             path.readings[index, quantity] = work[recording.readings + quantity, 0]

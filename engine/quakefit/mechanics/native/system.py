@@ -7,70 +7,55 @@ from scipy import sparse
 
 from quakefit.base.compiled.lanes_compiler import DOUBLE_LANES as LANES
 from quakefit.mechanics.assembly import Assembly, Term
+from quakefit.mechanics.elements.element import Resistance
+from quakefit.mechanics.native.factors import Factors, Tangents, elimination, factors
 from quakefit.mechanics.native.routines import Calls, Damping, Workspace
-from quakefit.mechanics.native.sparse import (
-    Factors,
-    Products,
-    Tangents,
-    elimination_order,
-    factors,
-    places,
-    products,
-)
+from quakefit.mechanics.native.steering import END, GRAVITY, GROUND, GROUND_CHANGE, ONE
+from quakefit.mechanics.native.sums import Sums, places, ranges, sums
 from quakefit.mechanics.recorders import Recorders
 
-# The places of the rows that steer each lane. The first are the fields of `CLOCK`.
-(
-    RATE_FACTOR,
-    GRAVITY,
-    RESTARTING,
-    STRUGGLING,
-    ERROR,
-    COMMIT,
-    ONE,
-    MASS_FACTOR,
-    GROUND,
-    SECOND_GROUND,
-    GROUND_CHANGE,
-    SECOND_GROUND_CHANGE,
-    MOVE,  # the share of the direction to go
-    SEARCHING,  # 1 where the last direction is kept
-    SLOPE,  # the unbalance along the direction
-    FIRST_SLOPE,  # the same, before moving
-    UNBALANCE,  # its squared norm, in tolerances
-    RECORDING,
-    PER_STEP_SQUARED,
-    _END,
-) = range(0, 20 * LANES, LANES)
-# The places of an equation's rows, from its first.
-DISPLACEMENT, VELOCITY, DAMPING_FORCE, DIRECTION, LAST_DISPLACEMENT, LAST_VELOCITY, STRIDE = range(
-    0, 7 * LANES, LANES
-)
 _ROUNDING = 2e-15
 _NEGLIGIBLE_WORK = 1e-8  # of the weight times the height
 _MASSLESS = 1e-6  # of the whole mass
 
 
+class Vectors(NamedTuple):
+    """The place of each one's first row. The first seven have a row for each equation, and the
+    others one for each equation with mass."""
+
+    unbalance: int  # which the solution turns into the correction
+    damping_force: int
+    direction: int
+    displacement: int
+    velocity: int
+    last_displacement: int
+    last_velocity: int
+    acceleration: int
+    last_acceleration: int
+    acceleration_change: int
+    inertia_change: int
+
+
 class Tables(NamedTuple):
-    deformations: Products
+    vectors: Vectors
+    deformations: Sums
     calls: Calls
-    forces: Products  # its targets are the equations' first rows
+    forces: Sums  # the unbalance without the damping force, and that force
     factors: Factors
     weights: np.ndarray  # [equation]: one over its tolerance
     negligible_work: float
-    unknown: int  # the place of the first equation's unbalance, and then its correction
-    masses: np.ndarray  # [equation with mass, (its first row, its acceleration, its unknown)]
-    inertia: Products  # from the changes of the accelerations, by those equations
+    massive: np.ndarray  # how far each equation with mass is from the first
+    inertia: Sums  # its change
 
 
 class Recording(NamedTuple):
-    signals: Products
+    signals: Sums
     readings: int  # rows
     peaks: int
-    sums: int
+    totals: int
     drifts: int
     one_sided: tuple[int, int]  # the quantities that are never below zero
-    # [floor with no mass, (its quantity's place, its ground's, the first of its three memories)]
+    # [floor with no mass, (its reading's place, its ground's, the first of its three memories)]
     massless: np.ndarray
     length: float
 
@@ -82,11 +67,11 @@ class System:
     """
 
     def __init__(self, assembly: Assembly, modal: tuple[np.ndarray, np.ndarray] | None) -> None:
-        self.assembly, self.workspace = assembly, Workspace()
+        self.assembly, self.workspace, model = assembly, Workspace(), assembly.model
         space, self._ports = self.workspace, [p for p in assembly.resistances if p.port]
-        space.reserve(_END // LANES - space.rows)
+        space.reserve(END // LANES - space.rows)
+        self._damped: set[Resistance] = set()
         self._add_calls()
-        model = assembly.model
         elastic = ((part, part.stiffness) for part in assembly.resistances if not part.port)
         self._stiffness = assembly.matrix(elastic)
         matrices = self._bordered([self._stiffness, assembly.damping, assembly.mass], modal)
@@ -94,47 +79,35 @@ class System:
         self.size = size = matrices[0].shape[0]
 
         entries = np.ones(len(tangents.row)), (tangents.row, tangents.column)
-        self.order = elimination_order(
-            sum(map(abs, matrices), sparse.coo_array(entries, (size,) * 2))
-        )
-        self.rank = np.argsort(self.order)
-        first = space.reserve(size * STRIDE // LANES)
-        self.first_rows = first + self.rank * (STRIDE // LANES)  # by equation of the assembly
-        unknown = space.reserve(size)
+        shape = elimination(sum(map(abs, matrices), sparse.coo_array(entries, (size, size))))
+        self.order, self._rank = shape.order, np.argsort(shape.order)
         self._massive = np.flatnonzero(assembly.mass.diagonal())
-        # Each acceleration is followed by its change, and then by its last value.
-        self._accelerations = space.reserve(3 * len(self._massive)) + 3 * np.arange(
-            len(self._massive)
-        )
-        ranked = tangents._replace(row=self.rank[tangents.row], column=self.rank[tangents.column])
-        factored = factors(space, [m[self.order][:, self.order] for m in matrices], ranked, unknown)
+        # An odd length keeps the vectors from competing for the same lines of the cache.
+        lengths = [size | 1] * 7 + [len(self._massive)] * 4
+        self._rows = Vectors(*map(space.reserve, lengths))
+        factored = factors(space, shape, matrices, tangents, self._rows.unbalance)
         self._width = space.rows
 
         self._datum = np.zeros(assembly.rows.shape[0])
-        masses = (
-            self.first_rows[self._massive],
-            self._accelerations,
-            unknown + self.rank[self._massive],
-        )
+        inertia = self._from_masses(self._rows.acceleration_change, GROUND_CHANGE)[self._massive]
         self.tables = Tables(
+            Vectors(*(row * LANES for row in self._rows)),
             self._deformations(fitted=False),
             space.calls(),
             self._forces(*matrices[:2]),
             factored,
             self._weights(),
-            _NEGLIGIBLE_WORK * model.weight * model.floor_heights[-1] / np.prod(model.units),
-            unknown * LANES,
-            places(np.column_stack(masses)),
-            self._inertia(),
+            float(_NEGLIGIBLE_WORK * model.weight * model.floor_heights[-1] / np.prod(model.units)),
+            places(self._rank[self._massive]),
+            sums(self._rows.inertia_change + np.arange(len(self._massive)), inertia),
         )
         # Until it is fitted, an element's stiffness is left out.
-        fitted = [space.place(part.port, "tangent").ravel() for part in self._ports if part.fitted]
-        sources, held = factored.tangents.T
-        late = np.isin(
-            factored.terms[:, 1], held[np.isin(sources, places(np.concatenate([[], *fitted])))]
-        )
+        late = [r for p in self._ports if p.fitted for r in space.place(p.port, "tangent").ravel()]
+        sources, held = factored.tangents.reshape(-1, 2).T
         self._term_factors = factored.term_factors.copy()
-        factored.term_factors[late] = 0.0
+        factored.term_factors[
+            np.isin(factored.terms[1::2], held[np.isin(sources, places(late))])
+        ] = 0
         self.work = space.array()
         self.work[ONE // LANES] = 1.0
 
@@ -146,6 +119,7 @@ class System:
                 if any(shares) or part.viscosity is not None:
                     last = max(i for i, call in enumerate(site.calls) if call[1] is part.port)
                     damped[last] = Damping(0, *shares)
+                    self._damped.add(part)
             for index, call in enumerate(site.calls):
                 self.workspace.add(call, damped.get(index))
 
@@ -161,9 +135,8 @@ class System:
         ]
 
     def _tangent_terms(self) -> Tangents:
-        space, assembly, found = self.workspace, self.assembly, list[Any]()
-        index: dict[int, int] = {}
-        slack = []
+        space, assembly, rows = self.workspace, self.assembly, self.assembly.rows
+        index, slack, found = dict[int, int](), [], []
         for part in self._ports:
             for (i, j), row in np.ndenumerate(space.place(part.port, "tangent")):
                 if row in space.written:
@@ -172,66 +145,62 @@ class System:
                         slack.append(part.slack)
                     found.append((index[row], assembly.start[part] + i, assembly.start[part] + j))
         tangent, left, right = np.array(found, int).reshape(-1, 3).T
-        rows = assembly.rows
-        counts = np.diff(rows.indptr)
+        counts, size = np.diff(rows.indptr), rows.shape[1]
         sizes = counts[left] * counts[right]
         pair = np.repeat(np.arange(len(sizes)), sizes)
-        within = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        a, b = np.divmod(within, counts[right][pair])
+        a, b = np.divmod(ranges(sizes * 0, sizes), counts[right][pair])
         a, b = a + rows.indptr[left][pair], b + rows.indptr[right][pair]
+        keys = (tangent[pair] * size + rows.indices[a]) * size + rows.indices[b]
+        keys, merged = np.unique(keys, return_inverse=True)
         weights = rows.data[a] * rows.data[b] * assembly.volumes[left][pair]
-        keys, merged = np.unique(
-            np.column_stack([tangent[pair], rows.indices[a], rows.indices[b]]),
-            return_inverse=True,
-            axis=0,
-        )
-        weights = np.bincount(merged.ravel(), weights, len(keys))
-        return Tangents(np.array(list(index), int), np.array(slack, float), *keys.T, weights)
+        where = keys // size**2, keys // size % size, keys % size
+        weights = np.bincount(merged, weights, len(keys)).astype(float)
+        return Tangents(np.array(list(index), int), np.array(slack, float), *where, weights)
 
-    def _on(self, matrix: Any, rows: Any) -> Any:
+    def _on(self, matrix: Any, rows: Any, height: int | None = None) -> Any:
         """A matrix whose columns stand for those rows of the array."""
         matrix = sparse.coo_array(matrix)
         where = matrix.row, np.asarray(rows, int)[matrix.col]
-        return sparse.csr_array((matrix.data, where), (matrix.shape[0], self._width))
+        return sparse.csr_array((matrix.data, where), (height or matrix.shape[0], self._width))
 
-    def _port_rows(self, field: str) -> tuple[np.ndarray, np.ndarray]:
+    def _port_rows(self, field: str, parts: Any) -> tuple[np.ndarray, np.ndarray]:
         """Each port's rows of the assembly, and of the array."""
-        own = [self.assembly.start[p] + i for p in self._ports for i in range(len(p.rows))]
-        found = [row for part in self._ports for row in self.workspace.place(part.port, field)]
-        return np.array(own, int), np.array(found, int)
+        rows = [self.assembly.start[part] + i for part in parts for i in range(len(part.rows))]
+        found = [row for part in parts for row in self.workspace.place(part.port, field)]
+        return np.array(rows, int), np.array(found, int)
 
-    def _deformations(self, fitted: bool) -> Products:
-        own, targets = self._port_rows("deformation")
-        active = [float(fitted or not part.fitted) for part in self._ports for _ in part.rows]
-        moved = self._on(self.assembly.rows[own] * np.array(active)[:, None], self.first_rows)
-        return products(targets, moved - self._on(self._datum[own, None], [ONE // LANES]), moved)
+    def _deformations(self, fitted: bool) -> Sums:
+        parts = [part for part in self._ports if fitted or not part.fitted]
+        rows, deformations = self._port_rows("deformation", parts)
+        moved = self._on(self.assembly.rows[rows], self._rows.displacement + self._rank)
+        moved -= self._on(self._datum[rows, None], [ONE // LANES])
+        rows, rates = self._port_rows("rate", [part for part in parts if part in self._damped])
+        moving = self._on(self.assembly.rows[rows], self._rows.velocity + self._rank)
+        return sums(np.append(deformations, rates), sparse.vstack([moved, moving]))
 
-    def _from_masses(self, accelerations: Any, ground: int) -> Any:
-        assembly = self.assembly
-        shaken = self._on(assembly.inertia.T, ground // LANES + np.arange(len(assembly.inertia)))
-        return self._on(assembly.mass[:, self._massive], accelerations) + shaken
+    def _from_masses(self, accelerations: int, ground: int) -> Any:
+        assembly, rows = self.assembly, accelerations + np.arange(len(self._massive))
+        grounds = ground // LANES + np.arange(len(assembly.inertia))
+        shaken = self._on(assembly.inertia.T, grounds, self.size)
+        return self._on(assembly.mass[:, self._massive], rows, self.size) + shaken
 
-    def _forces(self, stiffness: Any, damping: Any) -> Products:
-        assembly, space = self.assembly, self.workspace
-        own, sources = self._port_rows("force")
-        spread = assembly.rows[own].T * assembly.volumes[own]
-        static, viscous = (
-            self._on(
-                spread * np.array([row + shift in space.written for row in sources], float), sources
-            )
-            for shift in (0, 1)
-        )
-        static += self._from_masses(self._accelerations, GROUND)
-        static -= self._on(assembly.load[:, None], [GRAVITY // LANES])
-        sums = []
-        for partial, constant in ((static, stiffness), (viscous, damping)):
-            partial.resize((self.size, self._width))
-            sums.append((partial + self._on(constant, self.first_rows))[self.order])
-        return products(self.first_rows[self.order], *sums)
+    def _forces(self, stiffness: Any, damping: Any) -> Sums:
+        assembly, first = self.assembly, self._rows
 
-    def _inertia(self) -> Products:
-        changes = self._from_masses(self._accelerations + 1, GROUND_CHANGE)[self._massive]
-        return products(self.first_rows[self._massive], changes, changes * 0)
+        def resisting(field: str, constant: Any, vector: int) -> Any:
+            rows, sources = self._port_rows(field, self._ports)
+            written = np.isin(sources, list(self.workspace.written))
+            spread = assembly.rows[rows[written]].T * assembly.volumes[rows[written]]
+            from_ports = self._on(spread, sources[written], self.size)
+            return from_ports + self._on(constant, vector + self._rank)
+
+        unbalance = self._on(assembly.load[:, None], [GRAVITY // LANES], self.size)
+        unbalance -= resisting("force", stiffness, first.displacement)
+        unbalance -= self._from_masses(first.acceleration, GROUND)
+        viscous = resisting("damping", damping, first.velocity)
+        damped = np.flatnonzero(np.diff(viscous.indptr))
+        targets = np.append(first.unbalance + self._rank, first.damping_force + self._rank[damped])
+        return sums(targets, sparse.vstack([unbalance, viscous[damped]]))
 
     def _weights(self) -> np.ndarray:
         """An all but rigid element leaves rounding errors in its forces, which are allowed for."""
@@ -239,22 +208,24 @@ class System:
         initial = assembly.matrix((part, part.stiffness) for part in assembly.resistances)
         reach = np.where(assembly.rotational, 0.1, 0.1 * (model.levels[-1] - model.levels[0]))
         tolerance = np.take(assembly.tolerance, assembly.rotational.astype(int))
-        weights = np.zeros(self.size)
-        weights[: len(reach)] = 1 / (tolerance + _ROUNDING * (abs(initial) @ reach))
-        return weights[self.order]
+        return self.in_order(1 / (tolerance + _ROUNDING * (abs(initial) @ reach)))
 
-    def by_equation(self, values: np.ndarray) -> np.ndarray:
+    def in_order(self, values: np.ndarray) -> np.ndarray:
         """Values on the assembly's equations, in the order of elimination."""
         return np.pad(values, (0, self.size - len(values)))[self.order]
 
+    @property
+    def displacement(self) -> np.ndarray:
+        """On the assembly's equations."""
+        return self.work[self._rows.displacement + self._rank[: len(self.assembly.equations)], 0]
+
     def fit(self) -> None:
         """After gravity: what is fitted then takes this as its state of rest."""
-        assembly = self.assembly
-        displacement = self.work[self.first_rows[: len(assembly.equations)], 0]
-        fitted = [part.fitted for part in assembly.resistances for _ in part.rows]
-        self._datum = assembly.rows @ displacement * fitted
-        self.tables.factors.term_factors[:] = self._term_factors
-        self.tables = self.tables._replace(deformations=self._deformations(fitted=True))
+        fitted = [part.fitted for part in self.assembly.resistances for _ in part.rows]
+        self._datum = self.assembly.rows @ self.displacement * fitted
+        if any(part.fitted for part in self._ports):
+            self.tables.factors.term_factors[:] = self._term_factors
+            self.tables = self.tables._replace(deformations=self._deformations(fitted=True))
 
     def stiffness(self) -> Any:
         """The present tangent, on the assembly's equations."""
@@ -264,56 +235,54 @@ class System:
 
     def recording(self, recorders: Recorders) -> tuple[Recording, int]:
         """Its rows follow the system's own. Also gives how many there then are."""
-        assembly, count, first = self.assembly, recorders.count, self._width
-        signals, massless = assembly.signals(recorders), []
-        readings, peaks, sums, memories = first + count * np.arange(2, 6)
-        storeys, masses = recorders.storeys, assembly.mass.diagonal()
-        entries = []
-        for place, terms in enumerate(signals):
+        assembly, count, readings = self.assembly, recorders.count, self._width
+        peaks, totals, memories = (readings + count * i for i in (1, 2, 3))
+        masses, slight = (
+            assembly.mass.diagonal(),
+            _MASSLESS * assembly.inertia[0] @ assembly.shaken[0],
+        )
+        entries, massless = [], list[tuple[int, int, int]]()
+        for place, terms in enumerate(assembly.signals(recorders)):
             for term in terms:
                 if term.field == "acceleration":
-                    ground = (
-                        GROUND // LANES + (place - recorders.floor_acceleration.start) // storeys
-                    )
-                    moved = self._moved(term.row)
-                    if all(
-                        masses[e] > _MASSLESS * (assembly.inertia[0] @ assembly.shaken[0])
-                        for e, _ in moved
-                    ):
-                        rows = self._accelerations[
-                            np.searchsorted(self._massive, [e for e, _ in moved])
-                        ]
-                        entries += [
-                            (place, r, term.factor * f)
-                            for r, (_, f) in zip(rows, moved, strict=True)
-                        ]
+                    direction = (place - recorders.floor_acceleration.start) // recorders.storeys
+                    ground = GROUND // LANES + direction
+                    if all(masses[equation] > slight for equation, _ in self._moved(term.row)):
                         entries.append((place, ground, term.factor))
-                        continue
-                    massless.append((first + 2 * place, ground, memories + 3 * len(massless)))
-                    term = term._replace(field="deformation")
-                entries += ((place, row, term.factor * factor) for row, factor in self._rows(term))
+                    else:
+                        massless.append((readings + place, ground, memories + 3 * len(massless)))
+                        term = term._replace(field="deformation")
+                entries += (
+                    (place, row, term.factor * factor) for row, factor in self._sources(term)
+                )
         owners, rows, values = np.array(entries, float).reshape(-1, 3).T
-        table = sparse.csr_array((values, (owners.astype(int), rows.astype(int))), (count, first))
+        table = sparse.csr_array(
+            (values, (owners.astype(int), rows.astype(int))), (count, readings)
+        )
         recording = Recording(
-            products(first + 2 * np.arange(count), table, table * 0),
-            *map(int, (readings, peaks, sums)),
-            recorders.drifts,
+            sums(readings + np.arange(count), table),
+            *(readings, peaks, totals, recorders.drifts),
             (recorders.uplift.start, recorders.uplift.stop),
             places(massless).reshape(-1, 3),
-            assembly.model.units.length,
+            float(assembly.model.units.length),
         )
-        return recording, int(memories) + 3 * len(massless)
+        return recording, memories + 3 * len(massless)
 
     def _moved(self, row: int) -> list[tuple[int, float]]:
         matrix = self.assembly.rows
         span = slice(*matrix.indptr[row : row + 2])
         return list(zip(matrix.indices[span].tolist(), matrix.data[span].tolist(), strict=True))
 
-    def _rows(self, term: Term) -> list[tuple[int, float]]:
+    def _sources(self, term: Term) -> list[tuple[int, float]]:
+        """The rows of the array that make up a term, each with its factor."""
         if term.port:
             return [(self.workspace.place(term.port, term.field)[term.row], 1.0)]
         if term.field == "one":
             return [(ONE // LANES, 1.0)]
-        shift = int(term.field == "rate")
-        rows = [(self.first_rows[e] + shift, factor) for e, factor in self._moved(term.row)]
-        return rows if shift else [*rows, (ONE // LANES, -self._datum[term.row])]
+        moved, first = self._moved(term.row), self._rows
+        if term.field == "acceleration":
+            return [(first.acceleration + self._massive.searchsorted(e), f) for e, f in moved]
+        if term.field == "rate":
+            return [(first.velocity + self._rank[e], factor) for e, factor in moved]
+        rows = [(first.displacement + self._rank[e], factor) for e, factor in moved]
+        return [*rows, (ONE // LANES, -self._datum[term.row])]

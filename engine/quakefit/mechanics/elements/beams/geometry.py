@@ -127,7 +127,7 @@ class Geometry:
             numbers = member.stiffness[0, 0] / self.length, fixed_end / self.length
             rows, law = np.vstack([sways, member.rows[0]]), (_lean_elastic, CLOCK, Values(numbers))
         # Beside the bending stiffness it is small, and Newton's method soon makes up for it.
-        slack = 1e-3 * abs(member.stiffness[1, 1]) / self.length**2
+        slack = 0.2 * abs(member.stiffness[1, 1]) / self.length**2
         zeros = np.zeros((len(rows), len(rows)))
         self._site.nonlinear(rows, zeros, *law, damped=True, slack=slack)
 
