@@ -30,7 +30,8 @@ def parts(out: Path, data: Path) -> dict[str, list[list[object]]]:
             [*quakefit, "run", HERE.parent / "jobs" / "comparison.toml", "-o", out / "comparison"]
         ],
         "formulas": [
-            ["frame_formula.py", frames],
+            ["frame_formula.py", frames, data],
+            ["formula_tables.py", data],
             ["formula_search.py", data / "tables", frames],
             ["formula_scaling.py"],
         ],

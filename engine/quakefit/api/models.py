@@ -76,7 +76,14 @@ def shear_building(**keys: Any) -> Model:
 
 
 def sccbf(
-    *, storeys: int, bay: float | str, fy: float | str, friction: float, **building: Any
+    *,
+    storeys: int,
+    bay: float | str,
+    fy: float | str,
+    friction: float,
+    pt_area: float | str | None = None,
+    prestress: float | str | None = None,
+    **building: Any,
 ) -> Model:
     """Design a self-centering concentrically braced frame.
 
@@ -89,6 +96,8 @@ def sccbf(
         The members' yield stress, in Pa.
     friction : float
         The bearings' coefficient.
+    pt_area, prestress : float or str, optional
+        The post-tensioning's area (m²) and initial force (N). By default they are designed.
     **building
         The keys of a job's `[structures.building]`, such as `floor_weight` (N) and `sds` (m/s²).
 
@@ -106,10 +115,12 @@ def sccbf(
     from quakefit.frames.frame import Building, Frame
 
     keys = with_units({"storeys": storeys, "bay": bay, "fy": fy, "friction": friction})
+    for key, value, unit in (("pt_area", pt_area, "m2"), ("prestress", prestress, "N")):
+        keys[key] = value if value is None or isinstance(value, str) else f"{value} {unit}"
     keys["building"] = with_units(building.pop("building", {}) | building)
     frame = validated(FrameKeys, keys, "sccbf", "frames")
     served = Building(**frame.building.model_dump(exclude_none=True))
-    return design_frame(Frame(frame.storeys, frame.bay, frame.fy, frame.friction, served)).model()
+    return design_frame(Frame(**frame.model_dump() | {"building": served})).model()
 
 
 def with_units(keys: Mapping[str, Any]) -> dict[str, Any]:

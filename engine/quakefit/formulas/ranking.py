@@ -62,20 +62,28 @@ def rank_features(
     by: RankBy = "held_out",
     target_name: str = "y",
     executor: Executor | None = None,
+    curves: bool = False,
 ) -> pd.DataFrame:
     """A row of `COLUMNS` for each feature, best first.
 
     `re2` is the R² of the function of that feature alone that a search finds. It rewards a fit
     to noise too, so the rank goes by `re2_held_out`, for which the whole search is repeated without
-    each fold of `groups`. `by="in_sample"` ranks on `re2`, as the paper does.
+    each fold of `groups`. `by="in_sample"` ranks on `re2`, as the paper does. With `curves`, the
+    column `curve` has each function as a Formula.
     """
     if by not in _ORDERS:
         raise InputError(f'Features cannot be ranked by {by!r}. Use "held_out" or "in_sample".')
-    return rank_sample(checked_sample(features, target, groups), seed, by, target_name, executor)
+    sample = checked_sample(features, target, groups)
+    return rank_sample(sample, seed, by, target_name, executor, curves)
 
 
 def rank_sample(
-    sample: Sample, seed: int, by: RankBy, target_name: str, executor: Executor | None
+    sample: Sample,
+    seed: int,
+    by: RankBy,
+    target_name: str,
+    executor: Executor | None,
+    curves: bool = False,
 ) -> pd.DataFrame:
     study = _Study(sample, sample.folds(_FOLDS, derive_seed(seed, "ranking")), seed, target_name)
     table = pd.DataFrame((executor or InProcess()).map(rank_feature, study, list(sample.columns)))
@@ -83,7 +91,7 @@ def rank_sample(
     table = table.sort_values(_ORDERS[by], ascending=False, kind="stable", ignore_index=True)
     table["rank"] = np.arange(1, len(table) + 1)
     table["f_rank"] = table["f_score"].rank(method="first", ascending=False).astype(int)
-    return table[list(COLUMNS)]
+    return table[[*COLUMNS, "curve"] if curves else list(COLUMNS)]
 
 
 def top_features(ranking: pd.DataFrame, count: int) -> list[str]:
@@ -127,6 +135,7 @@ def rank_feature(study: _Study, name: str) -> dict[str, Any]:
         "re2_held_out": max(0.0, *(score(target, row)["r2"] for row in held_out)) if re2 else 0.0,
         "f_score": f_test_score(values, target),
         "expression": formula.text(),
+        "curve": formula,
     }
 
 

@@ -10,7 +10,7 @@ from numbers import Integral, Real
 import numpy as np
 
 from quakefit.base.errors import InputError
-from quakefit.base.units import FOOT, INCH, KIP, KSI, G
+from quakefit.base.units import FOOT, INCH, KSI, G
 from quakefit.frames.frame import LEFT, MIDDLE, PT_YIELD_STRESS, RIGHT, Frame, frame_model, node
 from quakefit.frames.shapes import Shape, lightest_shape, shapes
 from quakefit.mechanics.assembly import Assembly
@@ -19,6 +19,7 @@ from quakefit.motions.scaling import DesignSpectrum
 
 DECOMPRESSION_MARGIN = 1.1  # OM_D over the code's overturning moment
 PRESTRESS_RATIO = 0.4  # of the bars' yield force
+_MOST_PRESTRESS_RATIO = 0.9
 FIRST_MODE_FACTOR = 1.15  # for hardening of the bars, and impact
 HIGHER_MODE_FACTOR = 1.5  # the maximum considered earthquake over the design one
 # Decompression needs 1/(1 - η) times the moment that it would without friction, and at η = 1 the
@@ -47,7 +48,7 @@ class LateralForces:
 
 @dataclass(frozen=True)
 class PostTensioning:
-    bars: int
+    bars: int  # 0 if only the area was given
     diameter: float
     area: float  # of all the bars
     prestress: float
@@ -92,7 +93,7 @@ class Design:
 def design_frame(frame: Frame) -> Design:
     """Size the PT bars and the members, or raise an InputError that says why none will do."""
     _check(frame)
-    groups = frame.groups
+    groups, units = frame.groups, frame.units
     sections = [shapes()["W14X90"]] * len(groups)
     pt = PostTensioning(0, 0.0, 0.0, 0.0)
     # Weight and periods depend on the sizes, so sizing repeats until it reproduces itself.
@@ -112,9 +113,10 @@ def design_frame(frame: Frame) -> Design:
             if shape is None:
                 raise _refusal(
                     frame,
-                    f"no W shape or pair carries {demand / KIP:,.0f} kip over "
-                    f"{group.length / FOOT:.1f} ft as the {group.part} of storey {group.storey}. "
-                    "Change the bay or raise fy",
+                    f"no W shape or pair carries {units.number('prestress', demand):,.0f} "
+                    f"{units.prestress} over "
+                    f"{units.number('bay', group.length):.1f} {units.bay} as the {group.part} of "
+                    f"storey {group.storey}. Change the bay or raise fy",
                 )
             new_sections.append(shape)
         if new_sections == sections and new_pt.area == pt.area:
@@ -139,6 +141,7 @@ def _check(frame: Frame) -> None:
     if not isinstance(frame.storeys, Integral) or frame.storeys < 1:
         raise InputError(f"storeys must be a whole number from 1 up, not {frame.storeys!r}.")
     values = {"bay": frame.bay, "fy": frame.fy, "friction": frame.friction, **vars(frame.building)}
+    values |= {k: v for k in ("pt_area", "prestress") if (v := getattr(frame, k)) is not None}
     for name, value in values.items():
         may_vanish = name in ("friction", "damping")
         if not (
@@ -169,9 +172,17 @@ def _post_tensioning(
             "Narrow the bay or lower the friction",
         )
     target = DECOMPRESSION_MARGIN * lateral.overturning
-    prestress = target / _rocking_moment(frame, eta, 1.0) - weight
+    prestress = frame.prestress or target / _rocking_moment(frame, eta, 1.0) - weight
     if prestress <= 0:
         raise _refusal(frame, "its own weight holds it down, so it needs no PT. Narrow the bay")
+    if frame.pt_area:
+        if (ratio := prestress / (frame.pt_area * PT_YIELD_STRESS)) > _MOST_PRESTRESS_RATIO:
+            raise _refusal(
+                frame,
+                f"its prestress is {ratio:.2f} of the PT's yield force, above "
+                f"{_MOST_PRESTRESS_RATIO}. Raise pt_area, or set a lower prestress",
+            )
+        return PostTensioning(0, 0.0, frame.pt_area, prestress)
     needed = prestress / (PRESTRESS_RATIO * PT_YIELD_STRESS)
     choices = [
         PostTensioning(bars, diameter * INCH, bars * area * INCH**2, prestress)
@@ -182,8 +193,8 @@ def _post_tensioning(
     if not enough:
         raise _refusal(
             frame,
-            f"it needs {needed / INCH**2:.0f} in² of PT, more than {_MOST_PT_BARS} of the largest "
-            "bars. Widen the bay",
+            f"it needs {frame.units.number('pt_area', needed):.0f} {frame.units.pt_area} of PT, "
+            f"more than {_MOST_PT_BARS} of the largest bars. Widen the bay",
         )
     return min(enough, key=lambda choice: choice.area)
 

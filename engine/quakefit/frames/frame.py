@@ -5,12 +5,13 @@ bars run from the middle of the roof beam to the ground. The floors stand on gra
 touch the frame only through bearings beside each column.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from quakefit.base.units import FOOT, INCH, KIP, KSI, G
+from quakefit.frames.naming import FrameUnits, frame_name
 from quakefit.frames.shapes import STEEL_MODULUS, Shape
 from quakefit.mechanics.elements import (
     Element,
@@ -63,10 +64,15 @@ class Frame:
     fy: float
     friction: float
     building: Building = Building()
+    pt_area: float | None = None  # by default, designed
+    prestress: float | None = None
+    label: str = field(default="", compare=False)
+    units: FrameUnits = field(default=FrameUnits(), compare=False)
 
     @property
     def name(self) -> str:
-        return f"{self.storeys}st-{self.bay / FOOT:g}ft-{self.fy / KSI:g}ksi-mu{self.friction:g}"
+        values = {key: getattr(self, key) for key in ("storeys", "bay", "fy", "friction")}
+        return self.label or frame_name(values, self.units)
 
     @property
     def floor_heights(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The parts of a page, as plain data. The template alone turns text into HTML."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -33,6 +34,19 @@ class Verbatim(NamedTuple):
 
 class Equation(NamedTuple):
     terms: Sequence[str]  # MathML, in which names are already escaped
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A cell of a listing that is typeset."""
+
+    mathml: str  # in which names are already escaped
+
+    def __str__(self) -> str:
+        return re.sub("<[^>]*>", "", self.mathml)
+
+    def __html__(self) -> str:
+        return f"<math>{self.mathml}</math>"
 
 
 Block = str | Plot | Listing | Verbatim | Equation
@@ -74,7 +88,9 @@ def sections(parts: Mapping[str, Iterable[Block]]) -> list[Section]:
     return [section for section in listed if section.blocks]
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: Any) -> str | Symbol:
+    if isinstance(value, Symbol):
+        return value
     if value is None or value != value:
         return "–"
     if isinstance(value, float):

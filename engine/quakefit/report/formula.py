@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,18 @@ from matplotlib.figure import Figure
 
 from quakefit.formulas.expression.formula import Formula
 from quakefit.formulas.expression.trees import Call, Tree, number_text, tree_text
-from quakefit.formulas.expression.typesetting import latex, mathml_terms
-from quakefit.formulas.wording import front_table, score_lines
-from quakefit.report.blocks import Block, Equation, Listing, Plot, Stored, Verbatim
-from quakefit.report.drawing import BLUE, GREY, ORANGE, logarithmic, new_axes, panels
+from quakefit.formulas.expression.typesetting import latex, mathml_name, mathml_terms
+from quakefit.formulas.wording import front_table, score_lines, unit_lines
+from quakefit.report.blocks import Block, Equation, Listing, Plot, Stored, Symbol, Verbatim
+from quakefit.report.drawing import BLUE, GREY, ORANGE, logarithmic, new_axes
+from quakefit.report.ratios import ratio_figure
 from quakefit.store.table import fitting_table
 
 PLACE = 10
+_OTHERS = {
+    "formula-paper.json": "From the best-ranked usual measures",
+    "formula-oscillator.json": "From the equivalent oscillator",
+}
 _MOST_POINTS = 20_000
 _STEEP = 0.8  # of the chosen formula's gain over the mean, where region 1 ends
 _SIGNS = {"add": "+", "add3": "+", "sub": "−", "mul": "×", "mul3": "×", "div": "÷", "square": "x²"}
@@ -35,37 +41,58 @@ def sections(stored: Stored) -> dict[str, Iterable[Block]]:
 
 class FormulaPages:
     def __init__(self, stored: Stored) -> None:
-        self._stored, file = stored, stored.folder / stored.files["formula"]
-        self._formula = Formula.from_dict(json.loads(file.read_bytes()))
+        self._stored, self._formula = stored, _read(stored.folder / stored.files["formula"])
         self._evidence = self._formula.evidence
 
     def answer(self) -> Iterator[Block]:
         formula, evidence, test = self._formula, self._evidence, self._evidence["test"]
+        formulas = {"From response spectra": formula}
+        if "compared" in self._stored.summary["formula"]:
+            formulas |= {
+                title: _read(self._stored.folder / file) for file, title in _OTHERS.items()
+            }
+            yield "From response spectra alone:"
         yield Equation(mathml_terms(formula))
-        recordings = f"On {len(evidence['test_recordings'])} recordings that the search never saw"
+        text = f"On {len(evidence['test_recordings'])} recordings that the search never saw"
         if test["r2"] is None:
-            yield f"{recordings}, it has no finite value in some cases. Do not use it."
+            yield f"{text}, it has no finite value in some cases. Do not use it."
         else:
-            yield (
-                f"{recordings}, R² is {test['r2']:.2f} and the RMSE is {test['rmse']:.3f}. 95% of "
-                f"new cases should lie within a factor of {np.exp(1.96 * formula.scatter):.2f}."
-                + " That is too few recordings to judge by."
-                * (len(evidence["test_recordings"]) < 3)
+            text += (
+                f", R² is {test['r2']:.2f} and the RMSE is {test['rmse']:.3f}. 95% of new cases "
+                f"should lie within a factor of {np.exp(1.96 * formula.scatter):.2f}."
             )
-        rows = [
-            (name, evidence["meanings"][name], evidence["units"].get(name), *ends)
-            for name, ends in formula.ranges.items()
-        ]
-        caption = f"It gives {evidence['units'][formula.target]}, within these ranges"
+            few = len(evidence["test_recordings"]) < 3
+            yield f"{text} That is too few recordings to judge by." if few else text
+        for title, other in list(formulas.items())[1:]:
+            yield from (f"{title}:", Equation(mathml_terms(other)))
+        if len(formulas) > 1:
+            rows = [{"formula": title} | _figures(each) for title, each in formulas.items()]
+            caption = "Held-out scores, beside those of a power law in the same inputs."
+            yield Listing(caption, pd.DataFrame(rows), "formulas")
+        yield self._symbols(list(formulas.values()))
+
+    def _symbols(self, formulas: list[Formula]) -> Listing:
+        rows = {}
+        for formula in formulas:
+            symbols, meanings, units = (
+                formula.evidence.get(k, {}) for k in ("symbols", "meanings", "units")
+            )
+            ranges = {formula.quantity: (None, None)} if formula.quantity in meanings else {}
+            for name, ends in (ranges | dict(formula.ranges)).items():
+                rows[name] = symbols.get(name), meanings[name], units.get(name), *ends, name
+        caption = f"It gives {self._evidence['units'][self._formula.target]}, within these ranges"
         if lost := self._stored.summary["collapsed"] + self._stored.summary["failed"]:
             caption += (
                 f", for a structure that survives: {lost:,} collapsed or failed cases are left out"
             )
-        table = pd.DataFrame(rows, columns=["input", "meaning", "unit", "from", "to"])
-        yield Listing(f"{caption}.", table)
+        header = ["symbol", "meaning", "unit", "from", "to", "column"]
+        table = pd.DataFrame(rows.values(), columns=header)
+        table["symbol"] = [s and Symbol(mathml_name(n, {n: s})) for n, (s, *_) in rows.items()]
+        return Listing(f"{caption}.", table.dropna(axis=1, how="all"))
 
     def evidence(self) -> Iterator[Block]:
-        yield Verbatim("\n".join(score_lines(self._formula.to_dict())))
+        content = self._formula.to_dict()
+        yield Verbatim("\n".join([*score_lines(content), *unit_lines(content)]))
         yield from self._fit()
         header, rows = front_table(self._formula)
         members = pd.DataFrame(rows, columns=header)
@@ -74,13 +101,13 @@ class FormulaPages:
         if self._formula.genes:
             yield self._trees()
         weights = pd.DataFrame(self._evidence["weights"])
-        yield Listing("The weights, with 95% intervals from resampled recordings.", weights)
+        yield Listing("The weights, with 95% intervals that allow for shared recordings.", weights)
         yield Verbatim(f"{self._formula.text()}\n\n{latex(self._formula)}", "As text and as LaTeX")
 
     def _fit(self) -> Iterator[Block]:
         formula, target = self._formula, self._stored.settings("formula")["fit"]["target"]
         table = fitting_table(self._stored.results, target, list(formula.inputs))
-        caption = f" {_MOST_POINTS:,} cases are drawn." * (len(table) > _MOST_POINTS)
+        caption = f" {_MOST_POINTS:,} cases are drawn." if len(table) > _MOST_POINTS else ""
         table = table.sample(min(len(table), _MOST_POINTS), random_state=0).sort_index()
         table["held_out"] = table["recording"].isin(self._evidence["test_recordings"])
         table["predicted"] = formula.predict(table)
@@ -97,15 +124,15 @@ class FormulaPages:
         yield Plot("predicted", f"Predicted against computed (Fig. 10).{caption}", figure, table)
 
         across = ["predicted", *formula.inputs]
-        figure, each = panels(len(across), 3, 1.9)
-        for own, column in zip(each, across, strict=True):
-            _points(own, table[column], table["residual"], table["held_out"])
-            own.axhline(0, color="black", linewidth=1)
-            own.set_xlabel(column)
-            own.locator_params(nbins=4)
-        figure.supylabel("Residual, in ln", size=9.5)
-        caption = "Residuals against the prediction and each input. Held-out cases are orange."
-        yield Plot("residuals", caption, figure, table[[*across, "residual", "held_out"]])
+        table["ratio"] = np.exp(table["residual"])
+        columns = {column: table[column].to_numpy() for column in across}
+        held = table["held_out"].to_numpy()
+        figure = ratio_figure(table["ratio"].to_numpy(), columns, "Computed / predicted", held)
+        caption = (
+            "Computed over predicted, against the prediction and each input. Held-out cases are "
+            "orange, and the dashed line is the 5% fractile."
+        )
+        yield Plot("residuals", caption, figure, table[[*across, "residual", "ratio", "held_out"]])
 
     def _front(self, members: pd.DataFrame) -> Plot:
         front = members.sort_values(["complexity", "validation_rmse"])
@@ -167,6 +194,20 @@ class FormulaPages:
             [(w, tree_text(t)) for w, t in self._formula.genes], columns=["weight", "gene"]
         )
         return Plot("genes", "The genes, each under its weight (Fig. 9).", figure, genes)
+
+
+def _read(file: Path) -> Formula:
+    return Formula.from_dict(json.loads(file.read_bytes()))
+
+
+def _figures(formula: Formula) -> dict[str, Any]:
+    test, law = formula.evidence["test"], formula.evidence["power_law"]["test"]
+    return {
+        "terms": len(formula.genes),
+        "RMSE": test["rmse"],
+        "R²": test["r2"],
+        "power law's RMSE": law["rmse"],
+    }
 
 
 def _points(axes: Any, x: pd.Series, y: pd.Series, held_out: pd.Series) -> None:

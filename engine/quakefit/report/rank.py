@@ -1,11 +1,13 @@
 """The ranking of intensity measures on the page."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from quakefit.formulas.expression.formula import Formula
 from quakefit.formulas.expression.parsing import parse_formula
 from quakefit.report.blocks import Block, Listing, Plot, Stored
 from quakefit.report.drawing import GREY, ORANGE, panels
@@ -31,6 +33,13 @@ def sections(stored: Stored) -> dict[str, Iterable[Block]]:
     return {"Intensity measures": _evidence(stored)}
 
 
+def _curve(outcome: Mapping[str, Any], row: Any) -> Formula:
+    if "curves" in outcome:
+        return Formula.from_dict(outcome["curves"][row.feature])
+    # Release 0.1.0 stored a curve only as text.
+    return replace(parse_formula(row.expression, [row.feature]), ranges={row.feature: (0, 0)})
+
+
 def _evidence(stored: Stored) -> Iterator[Block]:
     outcome, ranking = stored.summary["rank"], stored.stage_table("rank")
     features, target = list(ranking["feature"]), outcome["target"]
@@ -52,8 +61,7 @@ def _evidence(stored: Stored) -> Iterator[Block]:
     curves = {}
     for axes, row in zip(each, ranking.itertuples(), strict=True):
         x, order = cases[row.feature], cases[row.feature].argsort().to_numpy()
-        curve = replace(parse_formula(row.expression, features), ranges={row.feature: (0, 0)})
-        curves[f"curve_of_{row.feature}"] = y = curve.predict(cases)
+        curves[f"curve_of_{row.feature}"] = y = _curve(outcome, row).predict(cases)
         axes.plot(x, cases[target], ".", color=GREY, markersize=2.5, mew=0, rasterized=True)
         axes.plot(x.to_numpy()[order], y[order], color=ORANGE)
         axes.set(

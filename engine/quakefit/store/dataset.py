@@ -2,10 +2,14 @@
 
 import os
 
+import numpy as np
 import xarray as xr
 
 from quakefit.store.folder import ResultFolder
 from quakefit.store.responses import check_format
+from quakefit.store.variables import capacity_variables
+
+CAPACITY_FILE = "capacity.npz"
 
 
 def open_results(folder: str | os.PathLike[str]) -> xr.Dataset:
@@ -38,4 +42,9 @@ def open_results(folder: str | os.PathLike[str]) -> xr.Dataset:
         results.check_whole()
         raise
     check_format(dataset.attrs, path)
+    if "capacity" in results.provenance()["stages"] and (results.path / CAPACITY_FILE).exists():
+        with np.load(results.path / CAPACITY_FILE) as arrays:
+            for name, variable in capacity_variables().items():
+                attributes = {"units": variable.units, "description": variable.description}
+                dataset[name] = variable.dims, arrays[name], attributes
     return dataset

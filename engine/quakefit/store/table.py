@@ -15,6 +15,7 @@ from quakefit.store.variables import (
     PEAKS,
     WALL_PEAKS,
     Variable,
+    capacity_variables,
     measure_variables,
     responses_among,
     wall_variables,
@@ -36,7 +37,7 @@ def input_columns(declared: Mapping[str, Variable]) -> dict[str, str]:
 
 def stored_variables(results: xr.Dataset) -> dict[str, Variable]:
     """In a steady order, which Zarr does not keep."""
-    known = [*COORDINATES, *PEAKS, "end_time", *measure_variables()]
+    known = [*COORDINATES, *PEAKS, "end_time", *measure_variables(), *capacity_variables()]
     stored = {str(name): variable for name, variable in results.variables.items()}
     return {
         name: Variable(

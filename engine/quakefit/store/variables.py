@@ -162,6 +162,24 @@ def wall_variables() -> dict[str, Variable]:
     return labels | described | WALL_PEAKS | WALL_HISTORIES | _STATUS
 
 
+# The capacity stage's measures.
+CAPACITY_MEASURES = {
+    "band_sa": Variable(CASE, "m/s2", "geometric mean of Sa over a learned band of periods"),
+    "sd_capacity": Variable(CASE, "m", "displacement by the capacity-spectrum method"),
+    "sd_oscillator": Variable(CASE, "m", "peak displacement of the equivalent oscillator"),
+}
+
+
+def capacity_variables() -> dict[str, Variable]:
+    """Raw, and scaled: Sa in g, and a displacement as the roof drift that it stands for."""
+    return CAPACITY_MEASURES | {
+        f"{key}_scaled": Variable(
+            CASE, "1", f"{raw.description}, {'as a roof drift' if raw.units == 'm' else '÷ g'}"
+        )
+        for key, raw in CAPACITY_MEASURES.items()
+    }
+
+
 @cache
 def measure_variables() -> dict[str, Variable]:
     """The intensity measures, raw and then scaled."""

@@ -18,7 +18,7 @@ from quakefit.base.tables.reading import read_table
 from quakefit.base.tables.table import Table
 from quakefit.base.toml_files import as_list
 from quakefit.base.units import quantity_of
-from quakefit.campaigns.config.structures import Varied, check_structure_count
+from quakefit.campaigns.config.structures import Sampling, Varied, check_structure_count
 
 Values = dict[str, Any]  # as a job file has them: numbers, words, text with a unit, or lists
 _COMPARED = 100  # as many as a building has storeys; later repeats are found by name
@@ -64,10 +64,10 @@ def variants(
     rows = _rows(folder / table.table.expanduser(), known) if table.table else [Variant("", {})]
     for key in rows[0].values.keys() & {*grid, *ranges}:
         raise InputError(f"{key} is in the table too. Remove it from one.")
-    drawn = _drawn(ranges, table, seed)
-    check_structure_count(len(rows) * len(drawn) * math.prod(map(len, grid.values())))
+    samples = drawn(ranges, table.sample, seed)
+    check_structure_count(len(rows) * len(samples) * math.prod(map(len, grid.values())))
     found = []
-    for row, draw, point in product(rows, drawn, product(*grid.values())):
+    for row, draw, point in product(rows, samples, product(*grid.values())):
         chosen = dict(zip(grid, point, strict=True))
         labels = [f"{key}={_label(chosen[key])}" for key in grid if len(grid[key]) > 1]
         name = ",".join(filter(None, (row.name, draw.name, *labels))) or table.kind
@@ -79,19 +79,19 @@ def _label(value: Any) -> str:
     return "/".join(map(_label, value)) if isinstance(value, list) else str(value).replace(" ", "")
 
 
-def _drawn(ranges: Mapping[str, Any], table: Varied, seed: int) -> list[Variant]:
-    if bool(ranges) != bool(table.sample):
+def drawn(ranges: Mapping[str, Any], sample: Sampling | None, seed: int) -> list[Variant]:
+    if bool(ranges) != bool(sample):
         raise InputError(
             "a range, as in strength = { from = 0.1, to = 0.4 }, and sample = { count = 50 } go "
             "together."
         )
-    if not table.sample:
+    if not sample:
         return [Variant("", {})]
     from scipy.stats import qmc
 
-    engine = qmc.Sobol if table.sample.method == "sobol" else qmc.LatinHypercube
+    engine = qmc.Sobol if sample.method == "sobol" else qmc.LatinHypercube
     with warnings.catch_warnings(action="ignore"):  # of counts that are no power of 2
-        shares = engine(len(ranges), seed=derive_seed(seed, "sample")).random(table.sample.count)
+        shares = engine(len(ranges), seed=derive_seed(seed, "sample")).random(sample.count)
     columns = {
         key: _spread(key, ranges[key], column)
         for key, column in zip(sorted(ranges), shares.T, strict=True)

@@ -1,9 +1,9 @@
 """The keys of `[structures]`. Those of one oscillator or building are checked where it is built."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     InstanceOf,
     PlainSerializer,
+    PrivateAttr,
     model_validator,
 )
 
@@ -26,6 +27,9 @@ Stress = Annotated[float, within("stress", "50 MPa", "2000 MPa")]
 Weight = Annotated[float, within("force", "1 kN", "1000000 kN")]
 Storeys = Annotated[Count, Field(ge=1, le=30)]
 Friction = Annotated[Number, Field(ge=0, le=1.5)]
+PtArea = Annotated[float, within("area", "10 mm2", "1 m2")]
+Reduction = Annotated[Number, Field(ge=1, le=20)]
+FRAME_AXES = ("storeys", "bay", "fy", "friction", "pt_area", "prestress", "response_modification")
 
 
 Height = Annotated[float, within("length", "0.01 m", "1000 m")]
@@ -36,6 +40,11 @@ def check_structure_count(count: int) -> None:
         raise InputError(f"{count:,} are past the limit of {MOST_STRUCTURES:,}. Split the job.")
 
 
+class Sampling(Table):
+    method: Literal["lhs", "sobol"] = "lhs"
+    count: Count = Field(ge=1, le=MOST_STRUCTURES)
+
+
 class Exclusion(Table):
     """Leaves out the frames that match every key given."""
 
@@ -43,6 +52,9 @@ class Exclusion(Table):
     bay: Several[Length] | None = None
     fy: Several[Stress] | None = None
     friction: Several[Friction] | None = None
+    pt_area: Several[PtArea] | None = None
+    prestress: Several[Weight] | None = None
+    response_modification: Several[Reduction] | None = None
 
 
 class BuildingTable(Table):
@@ -64,8 +76,33 @@ class Structures(Table):
     bay: Several[Length]
     fy: Several[Stress]
     friction: Several[Friction]
+    pt_area: Several[PtArea] | None = None
+    prestress: Several[Weight] | None = None
+    response_modification: Several[Reduction] | None = None
+    sample: Sampling | None = None
     exclude: list[Exclusion] = []
     building: BuildingTable = BuildingTable()
+    _ranges: dict[str, Any] = PrivateAttr(default={})
+
+    @property
+    def ranges(self) -> dict[str, Any]:
+        """The keys that are sampled, as they were written. Their fields hold their two ends."""
+        return self._ranges
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _with_ranges(cls, given: Any, handler: Callable[[Any], Self]) -> Self:
+        if not isinstance(given, Mapping):
+            return handler(given)
+        ranges = {key: given[key] for key in FRAME_AXES if isinstance(given.get(key), Mapping)}
+        ends = {
+            k: [span[end] for end in ("from", "to") if end in span] for k, span in ranges.items()
+        }
+        table = handler({**given, **ends})
+        if table.response_modification and table.building.response_modification:
+            raise ValueError("response_modification is under building too. Remove it from one")
+        table._ranges = ranges
+        return table
 
 
 class FrameKeys(Table):
@@ -75,12 +112,9 @@ class FrameKeys(Table):
     bay: Length
     fy: Stress
     friction: Friction
+    pt_area: PtArea | None = None
+    prestress: Weight | None = None
     building: BuildingTable = BuildingTable()
-
-
-class Sampling(Table):
-    method: Literal["lhs", "sobol"] = "lhs"
-    count: Count = Field(ge=1, le=MOST_STRUCTURES)
 
 
 class Varied(Table):

@@ -16,6 +16,8 @@ RESPONSE_HISTORY, WALLS = "response history", "walls"
 STAGES = {
     "ida": RESPONSE_HISTORY,
     "audit": RESPONSE_HISTORY,
+    "capacity": RESPONSE_HISTORY,
+    "designs": RESPONSE_HISTORY,
     "fragility": RESPONSE_HISTORY,
     "risk": RESPONSE_HISTORY,
     "rank": RESPONSE_HISTORY,

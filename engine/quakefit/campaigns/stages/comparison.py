@@ -25,7 +25,7 @@ class ComparisonStage(Stage[ResponseHistoryStudy, Comparison]):
     name = "comparison"
     table = Comparison
     files = ("comparison.csv",)
-    needs = ("rank", "formula")
+    needs = ("capacity", "rank", "formula")
     shared = ("seed", "fit")
 
     def check(self, study: ResponseHistoryStudy, settings: Comparison) -> None:

@@ -213,7 +213,7 @@ class FragilityStage(Stage[ResponseHistoryStudy, FragilityTable]):
     name = "fragility"
     table = FragilityTable
     files = ("fragility.csv", POINTS)
-    needs = ("ida",)
+    needs = ("ida", "capacity")
 
     def settings(self, job: Job) -> FragilityTable | None:
         """The stages around it imply a curve of collapse."""

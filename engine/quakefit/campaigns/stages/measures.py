@@ -7,10 +7,12 @@ import numpy as np
 import xarray as xr
 
 from quakefit.base.errors import InputError
+from quakefit.base.names import find_name
 from quakefit.campaigns.studies.response_history import ResponseHistoryStudy
 from quakefit.motions.intensities import Intensity, parse_intensity
 from quakefit.motions.measures import MEASURES
 from quakefit.risk.hazard import SAME_PERIOD, Measure
+from quakefit.store.variables import CAPACITY_MEASURES
 
 LEVEL = "level"
 
@@ -71,6 +73,20 @@ class ChosenMeasure:
         return Measure(self.name, period)
 
 
+class CapacityMeasure(ChosenMeasure):
+    """One of the capacity stage's. It belongs to its structure, so no hazard curve describes it."""
+
+    power, at_own_period = 0, False
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+    @property
+    def units(self) -> str:
+        return CAPACITY_MEASURES[self.name].units
+
+
 def one_period(periods: Sequence[float]) -> bool:
     return max(periods) <= min(periods) * (1 + SAME_PERIOD) ** 2
 
@@ -78,12 +94,18 @@ def one_period(periods: Sequence[float]) -> bool:
 def chosen_measure(text: str, study: ResponseHistoryStudy) -> ChosenMeasure:
     if text == LEVEL and LEVEL in study.labels:
         return ChosenMeasure(LEVEL, parse_intensity(study.variables[LEVEL].description))
+    if name := find_name(text, CAPACITY_MEASURES):
+        if getattr(study.job, "ida", None):
+            raise InputError(
+                f"measure: {name} is learned from stored cases, so [ida] cannot use it."
+            )
+        return CapacityMeasure(name)
     try:
         return named_measure(text)
     except InputError as error:
         if "(" in text:
             raise InputError(f"measure: {error}") from None
-        choices = [*MEASURES, *([LEVEL] if LEVEL in study.labels else [])]
+        choices = [*MEASURES, *CAPACITY_MEASURES, *([LEVEL] if LEVEL in study.labels else [])]
         raise InputError(
             f'measure: choose from {", ".join(choices)}, or fix the period, as in "Sa(0.3 s)".'
         ) from None

@@ -1,7 +1,6 @@
 """The rank stage: intensity measures, in order of how well each predicts the target."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -17,9 +16,9 @@ from quakefit.campaigns.config.structures import Structures
 from quakefit.campaigns.stages.fitting import held_out_recordings, measure_columns, split_cases
 from quakefit.campaigns.stages.stage import Context, Outcome, Stage
 from quakefit.campaigns.studies.response_history import ResponseHistoryStudy
-from quakefit.campaigns.workers import Workers
 from quakefit.formulas.ranking import rank_features, top_features
 from quakefit.risk.measures import measure_figures
+from quakefit.store.variables import CAPACITY_MEASURES
 
 _SHOWN = [
     "rank",
@@ -50,13 +49,13 @@ def middle_structures(study: ResponseHistoryStudy) -> list[str]:
     return [frame.name for frame in frames if [frame.bay, frame.fy, frame.friction] == middle]
 
 
-def rank(
-    study: ResponseHistoryStudy, settings: Rank, file: Path, workers: Workers
-) -> dict[str, Any]:
-    columns = measure_columns(settings.measures == "paper")
+def rank(study: ResponseHistoryStudy, settings: Rank, context: Context) -> Outcome:
+    file, usual = context.file, measure_columns(settings.measures == "paper")
+    followed = [f"{key}_scaled" for key in CAPACITY_MEASURES if "capacity" in context.outcomes]
+    columns = [*usual, *followed]
     structures = middle_structures(study) if settings.designs == "middle" else None
     train, _, target = split_cases(study, file.parent, [*columns, "scale_factor"], structures)
-    with workers.stage("rank", len(columns), count_tasks=True) as (executor, _):
+    with context.workers.stage("rank", len(columns), count_tasks=True) as (executor, _):
         ranking = rank_features(
             train[columns],
             train[target],
@@ -65,7 +64,9 @@ def rank(
             by=settings.by,
             target_name=target,
             executor=executor,
+            curves=True,
         )
+    curves = dict(zip(ranking["feature"], ranking.pop("curve"), strict=True))
     ranking = ranking.join(_efficiencies(study, train, list(ranking["feature"]), target))
     write_text(file, table_text(ranking))
     return {
@@ -73,7 +74,8 @@ def rank(
         "rows": len(train),
         "structures": structures,
         "test_recordings": held_out_recordings(study),
-        "top": top_features(ranking, settings.top),
+        "top": top_features(ranking[ranking["feature"].isin(usual)], settings.top),
+        "curves": {name: curve.to_dict() for name, curve in curves.items()},
         "ranking": ranking[_SHOWN].replace([np.inf, np.nan], None).to_dict("records"),
     }
 
@@ -97,6 +99,7 @@ class RankStage(Stage[ResponseHistoryStudy, Rank]):
     name = "rank"
     table = Rank
     files = ("ranking.csv",)
+    needs = ("capacity",)
     shared = ("seed", "fit", "record_metadata")
 
     def inputs(self, study: ResponseHistoryStudy, settings: Rank) -> dict[str, Any]:
@@ -111,7 +114,7 @@ class RankStage(Stage[ResponseHistoryStudy, Rank]):
             )
 
     def run(self, study: ResponseHistoryStudy, settings: Rank, context: Context) -> Outcome:
-        return rank(study, settings, context.file, context.workers)
+        return rank(study, settings, context)
 
     def describe(self, outcome: Outcome, summary: Mapping[str, Any]) -> list[str]:
         def row(each: dict[str, Any]) -> str:
@@ -122,15 +125,16 @@ class RankStage(Stage[ResponseHistoryStudy, Rank]):
             )
             scatter = "" if each["efficiency"] is None else f"{each['efficiency']:.2f}"
             cells = (
-                "{rank:4}  {feature:16}{r2:6.2f}{re2:6.2f}{re2_held_out:10.2f}{gain:>8}{f_rank:8}"
+                "{rank:4}  {feature:20}{r2:6.2f}{re2:6.2f}{re2_held_out:10.2f}{gain:>8}{f_rank:8}"
             )
             return f"{cells.format(gain=gain, **each)}{scatter:>12}  {each['ties_with']}".rstrip()
 
         return [
             f"Measures ranked against {outcome['target']}, on {outcome['rows']:,} training cases:",
-            "rank  measure             R²   Re²  held out    gain  F-test  efficiency  ties with",
+            "rank  measure                 R²   Re²  held out    gain  F-test  efficiency  "
+            "ties with",
             *map(row, outcome["ranking"]),
-            f"The best that do not tie: {', '.join(outcome['top'])}.",
+            f"The best usual measures that do not tie: {', '.join(outcome['top'])}.",
         ]
 
 

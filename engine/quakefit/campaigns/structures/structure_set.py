@@ -23,6 +23,10 @@ class StructureSet:
     designs: list[Any] = field(default_factory=list)  # of frames
     # For each, the first structure that has the same responses and solver. By default, all have.
     alike: Sequence[int] | None = None
+    parameters: Sequence[str] | None = (
+        None  # the labels that the job varies; by default, `features`
+    )
+    remarks: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         name, copies = Counter(self.names).most_common(1)[0]
@@ -58,8 +62,9 @@ def varied_structures(
         if variables[name].dtype != "str" and name not in features:
             features.append(name)
     names = [variant.name for variant in variants]
+    given = features if built_in and "period" in variants[0].values else features[1:]
     return StructureSet(
-        names, identities, labels, variables, models.__getitem__, features, [], alike
+        names, identities, labels, variables, models.__getitem__, features, [], alike, given
     )
 
 

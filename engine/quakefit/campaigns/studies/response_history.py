@@ -258,7 +258,7 @@ def response_history_study(job: ResponseHistoryJob) -> ResponseHistoryStudy:
         demands = study.demands
     if job.fit.target not in demands:
         raise InputError(f"{job.name}: fit.target: choose from {', '.join(demands)}.")
-    remarks += _solver_remarks(study)
+    remarks += [*structures.remarks, *_solver_remarks(study)]
     return study
 
 

@@ -14,10 +14,13 @@ from quakefit.base.compiled.vector_math import dot
 from quakefit.formulas.search.draws import scramble
 from quakefit.formulas.search.evaluation import BLOCK, evaluate_gene
 from quakefit.formulas.search.genome import (
+    ADD,
+    ADD3,
     DIV,
     FIRST_INPUT,
     LN_ABS,
     SQRT_ABS,
+    SUB,
     TANH,
     gene_length,
     subtree_end,
@@ -97,7 +100,7 @@ def slot_of(gene: np.ndarray, layout: Layout, cache: GeneCache, scratch: Scratch
             return slot
         if last_used[slot] < last_used[stalest]:
             stalest = slot
-    if _wraps_logarithm(gene, layout.logarithms) or not is_bounded(
+    if (layout.plain and _is_contrived(gene, layout.logarithms)) or not is_bounded(
         gene, layout.box, scratch.intervals
     ):
         return UNUSABLE
@@ -131,8 +134,14 @@ def pair_of(left: int, right: int, edges: np.ndarray, cache: GeneCache) -> int:
 
 
 @kernel(inline=True, allocates=False)
-def _wraps_logarithm(gene: np.ndarray, logarithms: np.ndarray) -> bool:
-    """As ln(ln x), tanh(ln x) and 1/ln x do, whose shape turns on the unit of x."""
+def _is_contrived(gene: np.ndarray, logarithms: np.ndarray) -> bool:
+    """As ln(ln x), tanh(ln x) and 1/ln x are, whose shape turns on the unit of x; and a sum that
+    passes several terms off as one, unless it is the logarithm of a product."""
+    if gene[0].code in (ADD, SUB, ADD3):
+        for at in range(gene_length(gene)):
+            terminal = gene[at].code - FIRST_INPUT
+            if not (logarithms[terminal] if terminal >= 0 else gene[at].code in (ADD, SUB, ADD3)):
+                return True
     for at in range(gene_length(gene)):
         if gene[at].code in (LN_ABS, SQRT_ABS, TANH, DIV):
             first = subtree_end(gene, at + 1) if gene[at].code == DIV else at + 1

@@ -41,7 +41,8 @@ class Layout(NamedTuple):
     floors: np.ndarray  # standardised like the target
     blocks: np.ndarray  # (blocks, 3): the first pair, the end, and 1 if it must not reverse
     required: np.ndarray  # bool (required inputs, terminals): the terminals that hold each
-    logarithms: np.ndarray  # bool (terminals,); none is marked if genes need not be plain
+    logarithms: np.ndarray  # bool (terminals,)
+    plain: bool  # whether contrived genes are refused
     flat: float  # a gene that varies by less than this share of its mean is a constant
 
 
@@ -75,7 +76,8 @@ def lay_out(sample: Sample, folds: np.ndarray, settings: SearchSettings, seed: i
         floors / (sample.target.std() or 1.0) if floors.any() else floors,
         blocks,
         np.array(holding, np.bool_).reshape(-1, len(terminals)),
-        np.array([plain and getattr(leaf, "operator", "") == "ln_abs" for leaf in terminals]),
+        np.array([getattr(leaf, "operator", "") == "ln_abs" for leaf in terminals]),
+        plain,
         _NEARLY_FLAT if plain else _FLAT,
     )
 

@@ -24,6 +24,7 @@ from quakefit.formulas.settings import SearchSettings
 _WORKING_CORRELATION = 0.2
 _PRICE = 0.01  # of each input in the factor, in ln(mean squared error)
 _BY_CHANCE = 12.0  # over the rows: about what the best of many factors gains from noise
+_LARGEST_EXPONENT = 2.0  # of the factor, which past this acts as an exponential does
 _CENTRES = np.array([-1.2, 0.0, 1.2])  # ln of the factor's second term, at its mean
 _ROWS, _MOST_INPUTS, _STARTS = 1000, 40, 3
 
@@ -45,6 +46,10 @@ def power_laws(sample: Sample, settings: SearchSettings, target_name: str) -> It
         options = settings.require, correlation
         for extra in [*_factors(terms, rows), []]:
             kept = significant([*terms, *extra], rows, *options)
+            if extra and extra[0] in kept:
+                weights = regression(gene_columns(kept, rows), rows, correlation).weights
+                if abs(weights[len(kept) - 1]) > _LARGEST_EXPONENT:
+                    continue
             for genes in (_tied(kept, rows, correlation), kept):
                 genes = significant(genes, rows, *options, settings.max_genes)
                 law = fit_formula(genes, rows, target_name, correlation)
