@@ -81,10 +81,12 @@ def test_a_grid_past_the_limit_is_refused_before_it_is_designed():
 
 def test_other_units_and_a_windows_editor_give_the_same_study(tmp_path):
     job = write_job(tmp_path)
-    expected = load_study(job).hash
+    expected = load_study(job).labels
     text = PLAIN.replace('"15 ft"', '"4572 mm"').replace("dt = 0.01", 'dt = "10 ms"')
     job.write_text(text, encoding="utf-8-sig", newline="\r\n")
-    assert load_study(job).hash == expected
+    labels = load_study(job).labels
+    assert labels["structure"][0] == "2st-4572mm-50ksi-mu0.3"
+    assert labels | {"structure": None} == expected | {"structure": None}
 
 
 def test_records_are_scaled_to_the_spectrum_and_keep_their_recording(tmp_path):

@@ -47,9 +47,10 @@ def test_a_positive_target_gets_a_product_of_powers():
 
 
 def test_a_size_effect_becomes_a_factor():
-    sample = programmes(lambda t: power_law(t) - 1.5 * np.log(1 + t.d / t.fc), count=80)
+    sample = programmes(lambda t: power_law(t) - 1.1 * np.log(1 + t.d / t.fc), count=80)
     formula = found(sample)
     assert formula.evidence["cross_validation"]["verdict"] == "better"
+    assert "*d/fc)" in formula.text() or "*fc/d)" in formula.text()
     assert formula.evidence["test"]["rmse"] < 0.095  # the noise is 0.085
 
 

@@ -37,7 +37,9 @@ def test_an_oscillator_is_its_own_equivalent(records, keys, tolerance):
 
 
 def test_a_building_that_stays_elastic_moves_in_its_first_mode(records):
-    model = qf.shear_building(storey_height=[3, 3, 3], floor_weight="2 MN", period=0.6, strength=9.0, damping=0.05)
+    model = qf.shear_building(
+        storey_height=[3, 3, 3], floor_weight="2 MN", period=0.6, strength=9.0, damping=0.05
+    )
     expected = qf.analyse(model, records).peak_roof_drift.to_numpy()
     oscillator = equivalent_oscillator(model)
     found = [oscillator_drifts([oscillator], record, 0.05)[0] for record in records]

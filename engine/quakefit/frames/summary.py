@@ -106,7 +106,8 @@ class _Summary:
         ):
             strength = shape.strength(self.frame.fy, group.length)
             lines.append(
-                f"  {group.storey:6}  {group.part:8}{shape.name:11}{self.length(group.length):10.2f}"
-                f"{self.force(demand):13,.0f}{self.force(strength):10,.0f}{demand / strength:7.2f}"
+                f"  {group.storey:6}  {group.part:8}{shape.name:11}"
+                f"{self.length(group.length):10.2f}{self.force(demand):13,.0f}"
+                f"{self.force(strength):10,.0f}{demand / strength:7.2f}"
             )
         return lines

@@ -98,12 +98,12 @@ def test_friction_can_vary_at_one_prestress(tmp_path):
 
 def test_r_is_listed_and_sampled_in_the_jobs_own_units(tmp_path):
     keys = 'bay = "9 m"\nfy = "345 MPa"\nfriction = 0.3\nresponse_modification = [6, 8]\n'
-    keys += 'pt_area = { from = "6000 mm2", to = "9000 mm2" }\nsample = { count = 3 }\n'
+    keys += 'pt_area = { from = "8000 mm2", to = "11000 mm2" }\nsample = { count = 3 }\n'
     study = frames(tmp_path, keys)
     assert study.structures.names[:2] == [f"sample1-4st-9m-345MPa-mu0.3-R{r}" for r in (6, 8)]
     stiff, usual = study.structures.designs[:2]
     assert stiff.lateral.coefficient / usual.lateral.coefficient == pytest.approx(8 / 6, rel=0.1)
-    assert sorted(int(1000 * area) for area in set(study.labels["pt_area"])) == [6, 7, 8]
+    assert sorted(int(1000 * area) for area in set(study.labels["pt_area"])) == [8, 9, 10]
     text = study.input_files()["designs.txt"]
     assert "b = 9 m, Fy = 345 MPa" in text and "kN·m" in text and "kip" not in text
 
