@@ -15,6 +15,7 @@ _MOST_STRUCTURES = 12
 
 
 def cost_lines(study: Study, pending: np.ndarray) -> list[str]:
+    """`pending` is the number of analyses to come for each structure and record."""
     size = sum(
         math.prod(study.sizes[dim] for dim in variable.dims)
         * (1 if variable.dtype == "str" else np.dtype(variable.dtype).itemsize)
@@ -30,7 +31,10 @@ def _time_line(study: Study, pending: np.ndarray) -> str:
     watch = Watch(min(_LONGEST_CASE, study.job.time_limit))
     seconds, cases, faults = 0.0, 0, []
     for row in np.resize(random.permutation(rows), min(_MOST_STRUCTURES, pending.sum())):
-        chosen, columns = np.zeros_like(pending), random.permutation(np.flatnonzero(pending[row]))
+        chosen, columns = (
+            np.zeros_like(pending, bool),
+            random.permutation(np.flatnonzero(pending[row])),
+        )
         # Neighbours, which share a task as they will in the run.
         near = columns[np.argsort(abs(columns - columns[0]), kind="stable")]
         chosen[row, near[: math.ceil(study.batch(row) / 2)]] = True

@@ -104,7 +104,7 @@ def run(
         status, others = folder.reusable(study.labels, discard)
         pending = _pending(study, status, retry_failed)
         shown.say(_extent(study, int((status != PENDING).sum()), others))
-        stages = Schedule(study, folder, outdated=bool(pending.any()))
+        stages = Schedule(study, folder, bool(pending.any()), retry_failed)
         inputs = study.input_files()
         _check_names(folder, stages, inputs, report)
         folder.written.remove([SUMMARY])
@@ -155,11 +155,12 @@ def plan(
     pending = _pending(study, status, retry_failed)
     if (status != PENDING).any():
         folder.check_whole()
-    stages = Schedule(study, folder, outdated=bool(pending.any()))
+    stages = Schedule(study, folder, bool(pending.any()), retry_failed)
     _check_names(folder, stages, study.input_files(), report)
     missing = ", ".join(["simulate", *stages.missing] if pending.any() else stages.missing)
     extent = _extent(study, int((status != PENDING).sum()), others)
-    return "\n".join([extent, f"Stages to run: {missing or 'none'}.", *cost_lines(study, pending)])
+    costs = cost_lines(study, pending + stages.analyses_for_each_case)
+    return "\n".join([extent, f"Stages to run: {missing or 'none'}.", *costs])
 
 
 def _check_names(

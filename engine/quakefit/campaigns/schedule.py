@@ -13,8 +13,14 @@ from quakefit.store.folder import ResultFolder
 
 
 class Schedule:
-    def __init__(self, study: Study, folder: ResultFolder, outdated: bool) -> None:
+    def __init__(
+        self, study: Study, folder: ResultFolder, outdated: bool, retry_failed: bool = False
+    ) -> None:
         """Every stage is `outdated` if any case is to run."""
+        self._retry_failed, records = retry_failed, folder.provenance()["stages"]
+        if retry_failed:
+            hunts = (stage.name for stage in study.job.stages if stage.runs_analyses)
+            outdated |= any(records[n]["outcome"].get("failed") for n in hunts if n in records)
         self._study, self._folder = study, folder
         self.stages = [stage for stage in study.job.stages if stage.applies(study)]
         self._inputs: dict[str, dict[str, Any]] = {}
@@ -26,7 +32,7 @@ class Schedule:
             self._inputs[stage.name] = inputs | stage.inputs(study, stage.settings(study.job))
         self._done = {
             name: record
-            for name, record in folder.provenance()["stages"].items()
+            for name, record in records.items()
             if name in STAGES and not outdated and self._stands(name, record)
         }
 
@@ -37,6 +43,12 @@ class Schedule:
     @property
     def files_to_write(self) -> list[str]:
         return [file for name in self.missing for file in stage_named(name).files]
+
+    @property
+    def analyses_for_each_case(self) -> int:
+        """Those that the missing stages run themselves."""
+        stages, job = map(stage_named, self.missing), self._study.job
+        return sum(stage.analyses_for_each_case(stage.settings(job)) for stage in stages)
 
     def drop_outdated(self) -> None:
         """Before anything changes, so that an old formula never lies beside new responses."""
@@ -51,7 +63,8 @@ class Schedule:
         for stage in self.stages:
             if stage.name not in self._done:
                 inputs, file = self._inputs[stage.name], self._folder.path / stage.files[0]
-                context = Context(file, workers, outcomes, fingerprint(study.hash, inputs))
+                key = fingerprint(study.hash, inputs)
+                context = Context(file, workers, outcomes, key, self._retry_failed)
                 with self._folder.written.writing(*stage.files):
                     outcome = stage.run(study, stage.settings(study.job), context)
                 self._done[stage.name] = {

@@ -34,11 +34,17 @@ def _run_options(command: Command) -> Command:
 
 @click.command()
 @click.argument(
-    "study", type=click.Choice(["frames", "walls"], case_sensitive=False), default="frames"
+    "study",
+    type=click.Choice(["frames", "walls", "collapse"], case_sensitive=False),
+    default="frames",
 )
 @_run_options
 def demo(study: str, output: Path | None, **options: Any) -> None:
-    """Run a paper's whole study from bundled inputs."""
+    """Run a whole study from bundled inputs.
+
+    `frames` and `walls` are the papers'. `collapse` takes a moment frame from its OpenSees script,
+    through IDA, to FEMA P695's verdict and an annual rate of collapse.
+    """
     _run(template_path(study), output or Path(f"{study}-results"), **options)
 
 

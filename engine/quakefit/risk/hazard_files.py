@@ -60,7 +60,7 @@ def read_hazard(
         curves = _usgs_json(path, stated)
     else:
         table = read_table(path, _EXPECTED)
-        if sum(bool(_LEVEL.fullmatch(name)) for name in table.columns) > 1:
+        if any(map(_LEVEL.fullmatch, table.columns)):
             return [_row_for_each_site(path, table, site, stated)]
         curves = _plain(table, stated)
     if site is not None:
@@ -71,7 +71,7 @@ def read_hazard(
 def _measure(name: str) -> Measure:
     if usgs := _USGS_NAME.fullmatch(name):
         name = f"Sa({usgs[1]}.{usgs[2]})" if usgs[1] else name
-    name = re.sub(r"\(\s*T[1₁]?\s*\)|[_ ]T1?$|,\s*5\s?%", "", name.strip(), flags=re.I)
+    name = re.sub(r"\(\s*(T[1₁]?|g)\s*\)|[_ ]T1?$|,\s*5\s?%", "", name, flags=re.I).strip()
     try:
         found = parse_intensity(name)
     except InputError:
@@ -185,7 +185,7 @@ def _program_unit(path: Path, measure: Measure) -> float:
 def _openquake_title(path: Path, stated: Measure | None) -> tuple[str, float]:
     title = read_text(path, _SIZE_LIMIT)[:10_000]
     years = re.search(r"investigation_time=(\d+\.?\d*)", title, re.I)
-    name = re.search(r"imt=['\"]*(\w+(?:\([^()]*\))?)", title, re.I)
+    name = re.search(r"imt=['\"]*([^'\",;\s]+)", title, re.I)
     if not (years and name):
         raise InputError(
             f"{path}: has lost the first line, with OpenQuake's investigation_time and imt. "

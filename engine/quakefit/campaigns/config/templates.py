@@ -6,7 +6,7 @@ TEMPLATES = {
     "frames": "jobs/frames.toml",
     "quick": "jobs/quick.toml",
     "comparison": "jobs/comparison.toml",
-    **{kind: f"jobs/{kind}.toml" for kind in ("sdof", "stripes", "ida")},
+    **{kind: f"jobs/{kind}.toml" for kind in ("sdof", "stripes", "ida", "collapse", "portfolio")},
     "own-model": "jobs/own_model.toml",
     "own-records": "jobs/own_records.toml",
     "walls": "jobs/walls.toml",
@@ -14,7 +14,11 @@ TEMPLATES = {
     "script": "jobs/own_client.py",
     **{kind: f"cluster/{kind}.toml" for kind in ("slurm", "pbs", "scheduler")},
 }
-COMPANIONS = {"own-model": ["fibre_frame.py"]}
+COMPANIONS = {
+    "own-model": ["fibre_frame.py"],
+    "collapse": ["moment_frame.tcl", "simulated_hazard.csv"],
+    "portfolio": ["buildings.csv"],
+}
 
 
 def template_path(name: str) -> Path:

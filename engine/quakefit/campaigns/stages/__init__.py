@@ -18,6 +18,7 @@ STAGES = {
     "audit": RESPONSE_HISTORY,
     "capacity": RESPONSE_HISTORY,
     "designs": RESPONSE_HISTORY,
+    "p695": RESPONSE_HISTORY,
     "fragility": RESPONSE_HISTORY,
     "risk": RESPONSE_HISTORY,
     "rank": RESPONSE_HISTORY,

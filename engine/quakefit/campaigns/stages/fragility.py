@@ -12,7 +12,7 @@ from pydantic import Field
 from quakefit.base.errors import InputError
 from quakefit.base.files import write_text
 from quakefit.base.names import counted
-from quakefit.base.seeds import derive_seed, fingerprint
+from quakefit.base.seeds import derive_seed
 from quakefit.base.tables.output import table_text
 from quakefit.base.toml_files import Count, Number, Table
 from quakefit.base.units import heading, quantity_of, table_unit
@@ -222,10 +222,6 @@ class FragilityStage(Stage[ResponseHistoryStudy, FragilityTable]):
 
     def reads_cases(self, job: Job) -> bool:
         return not ida.STAGE.requested(job)
-
-    def inputs(self, study: ResponseHistoryStudy, settings: FragilityTable) -> dict[str, Any]:
-        classes = {"classes": fingerprint(study.labels["class"])} if "class" in study.labels else {}
-        return super().inputs(study, settings) | classes
 
     def check(self, study: ResponseHistoryStudy, settings: FragilityTable) -> None:
         with blamed_on(study.job, self.name):

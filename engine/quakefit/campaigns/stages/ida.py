@@ -95,6 +95,8 @@ class _Runner:
         self.columns = source_columns(study)[0]
         self.journal = context.folder / _JOURNAL
         self._points = _read_journal(self.journal)
+        if context.retry_failed:
+            self._points = {k: point for k, point in self._points.items() if point.status != FAILED}
         self._shared = {column: study.components[column] for column in self.columns}
 
     def case(self, trace: int) -> tuple[int, int]:
@@ -240,6 +242,9 @@ class IdaStage(Stage[ResponseHistoryStudy, IdaTable]):
     def reads_cases(self, job: Job) -> bool:
         return False
 
+    def analyses_for_each_case(self, settings: IdaTable) -> int:
+        return settings.analyses
+
     def check(self, study: ResponseHistoryStudy, settings: IdaTable) -> None:
         with blamed_on(study.job, self.name):
             if not chosen_measure(settings.measure, study).power:
@@ -311,7 +316,10 @@ class IdaStage(Stage[ResponseHistoryStudy, IdaTable]):
                 f"bracket collapse to {100 * outcome['tolerance']:g}%: see {self.files[0]}."
             )
         failure = "  Failed: {structure} under {record} × {scale_factor:g}: {message}"
-        return lines + [failure.format(**case) for case in outcome["first_failures"]]
+        lines += [failure.format(**case) for case in outcome["first_failures"]]
+        if outcome["failed"]:
+            lines.append("To run the failed analyses again, add --retry-failed.")
+        return lines
 
 
 STAGE = IdaStage()

@@ -47,7 +47,11 @@ class ChosenMeasure:
             return np.broadcast_to(results[self.name].to_numpy(), study.shape)
         assert self.fixed
         columns, sources = source_columns(study)
-        as_read = self.fixed.of([study.motions[column].source for column in columns])
+        # Of two components, the geometric mean, with any factor that they do not share.
+        parts = [study.components[column] for column in columns]
+        values = self.fixed.of([motion.source for motions in parts for motion in motions])
+        values *= np.array([m.factor / ms[0].factor for ms in parts for m in ms]) ** self.power
+        as_read = values.reshape(len(parts), -1).prod(axis=1) ** (1 / len(parts[0]))
         factors = np.array(study.labels["scale_factor"])
         return np.broadcast_to(as_read[sources] * factors**self.power, study.shape)
 
@@ -123,5 +127,5 @@ def named_measure(text: str) -> ChosenMeasure:
 def source_columns(study: ResponseHistoryStudy) -> tuple[list[int], np.ndarray]:
     """The first of the job's motions from each record, and each motion's place among those."""
     first: dict[str, int] = {}
-    columns = [first.setdefault(motion.source.name, j) for j, motion in enumerate(study.motions)]
+    columns = [first.setdefault(name, column) for column, name in enumerate(study.source_names)]
     return list(first.values()), np.unique(columns, return_inverse=True)[1]

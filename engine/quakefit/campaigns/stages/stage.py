@@ -25,6 +25,7 @@ class Context:
     workers: Workers
     outcomes: Mapping[str, Outcome]  # of the job's earlier stages
     key: str  # changes with any of its inputs, so it tells whether a checkpoint is still good
+    retry_failed: bool = False  # of the analyses that it runs itself
 
     @property
     def folder(self) -> Path:
@@ -55,6 +56,10 @@ class Stage(ABC, Generic[StudyT, SettingsT]):
     def reads_cases(self, job: Job) -> bool:
         """Whether it needs the responses of every structure under every record of the job."""
         return True
+
+    def analyses_for_each_case(self, settings: SettingsT) -> int:
+        """About how many it runs for each structure and record, for an estimate of the cost."""
+        return 0
 
     def inputs(self, study: StudyT, settings: SettingsT) -> dict[str, Any]:
         """All that its outcome depends on, beyond the stored cases, `needs` and `shared`.

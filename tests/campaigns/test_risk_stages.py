@@ -10,6 +10,7 @@ import pytest
 from scipy import stats
 
 import quakefit as qf
+from mechanics.cases import needs_opensees
 from quakefit.base.units import G
 from quakefit.campaigns.studies.loading import load_study
 from support.jobs import write_job
@@ -187,3 +188,99 @@ def test_pelicun_gets_every_stripe_in_two_directions(run, quakefit, tmp_path):
     assert demands[["1-PID-1-1", "1-PRD-1-2"]].to_numpy() == pytest.approx(drifts)
     (tmp_path / "to" / "stripes.csv").write_text("mine")
     assert quakefit(*export).exit_code == 2 and (tmp_path / "to/stripes.csv").read_text() == "mine"
+
+
+def test_each_class_has_its_curves_in_its_own_fixed_measure(run, quakefit, tmp_path):
+    table = "name,class,period (s)\na,007,0.28\nb,007,0.33\nc,RC tall,0.9\nd,RC tall,1.1\n"
+    (tmp_path / "stock.csv").write_text(table)
+    text = OSCILLATOR.replace('period = "0.4 s"', 'table = "stock.csv"').replace(
+        "[0.2, 0.3]", "0.3"
+    )
+    run(tmp_path, text + "[ida]\n" + LIMITS + "[risk]\n" + LOSSES, report=True)
+    curves = pd.read_csv(tmp_path / "out/fragility.csv", dtype={"structure": str})
+    collapse = curves[curves.limit == "collapse"]
+    assert collapse.structure.tolist() == ["007", "RC tall"]
+    assert collapse.measure.tolist() == ["Sa(0.3 s)", "Sa(1 s)"]
+    records = qf.read_records(tmp_path / "motions", dt=0.01, units="g")
+    sa = [qf.measure(record.acc, record.dt, "Sa(0.3 s)") / G for record in records]
+    factors = pd.read_csv(tmp_path / "out/ida.csv").collapse_factor.to_numpy().reshape(4, -1)
+    assert collapse["median"].iloc[0] == pytest.approx(
+        stats.gmean(factors[:2] * sa, None), rel=0.02
+    )
+    root = ElementTree.fromstring(
+        quakefit("export", tmp_path / "out", "--as", "nrml-fragility").stdout
+    )
+    assert [each.get("imt") for each in root.iterfind(".//{*}imls")] == ["SA(0.3)", "SA(1)"]
+
+
+P695 = """
+[p695]
+category = "dmin"
+period = "0.5 s"
+response_modification = 2
+quality.model = "fair"
+archetypes."strength=0.3" = { design_shear = 0.1, quality.tests = "poor" }
+"""
+
+
+def test_p695_follows_the_hand_calculation_and_a_set_scaled_as_a_whole(run, quakefit, tmp_path):
+    text = OSCILLATOR.replace("audit = 0", "audit = 0\np_delta = false")
+    run(tmp_path, text + P695, report=True, motions=11)
+    table = pd.read_csv(tmp_path / "out/p695.csv")
+    # The backbone falls from 1.04 at a ductility of 3 to 0.2 at 8.
+    ultimate = 3 + 5 * 0.2 * 1.04 / 0.84
+    assert table.ductility.tolist() == pytest.approx([ultimate / 1.04 * 0.8**2] * 2, rel=0.02)
+    assert table.overstrength.tolist() == pytest.approx([1.04 * 0.2 / 0.2, 1.04 * 0.3 / 0.1], 0.01)
+    assert table.beta_total.tolist() == [0.575, 0.725]
+    ssf = np.exp(0.14 * (table.ductility - 1) ** 0.42 * (1 - 0.6))
+    assert table.acmr.tolist() == pytest.approx((table.s_ct_g / 0.6 * ssf).tolist())
+    assert ((table.acmr >= table.acmr_20) == (table.verdict == "pass")).all()
+    assert pd.read_csv(tmp_path / "out/p695_groups.csv").mean_acmr[0] == pytest.approx(
+        table.acmr.mean()
+    )
+    assert "only indicative" in quakefit("status", tmp_path / "out").stdout
+
+    records = qf.read_records(tmp_path / "motions", dt=0.01, units="g")
+    pgv, sa = np.array(
+        [[qf.measure(r.acc, r.dt, m) for r in records] for m in ("PGV", "Sa(0.5 s)")]
+    )
+    levels = [f"{table.s_ct_g[0] * G / stats.gmean(sa / pgv) * f} m/s" for f in (0.98, 1.02)]
+    run(tmp_path / "whole", text + f'scale = {{ measure = "pgv", level = {levels} }}', motions=11)
+    status = qf.open_results(tmp_path / "whole/out").status[0]
+    below, above = (status == "collapsed").groupby("level").sum()
+    assert below <= 5 < above
+
+
+FRAGILE = """
+import openseespy.opensees as ops
+
+def build():
+    ops.model("basic", "-ndm", 1, "-ndf", 1)
+    ops.node(1, 0.0)
+    ops.node(2, 0.0, "-mass", 1e5)
+    ops.fix(1, 1)
+    ops.uniaxialMaterial("Steel01", 1, 3e5, 2e7, 0.02)
+    ops.element("zeroLength", 1, 1, 2, "-mat", 1, "-dir", 1)
+    ops.rayleigh(1.0, 0, 0, 0)
+    return {"floors": [1, 2], "heights": [3.0], "analysis": one_iteration}
+
+def one_iteration():
+    ops.test("NormUnbalance", 1e-4, 1)
+"""
+
+
+@needs_opensees
+def test_a_failure_at_yield_is_counted_alike_everywhere_and_is_no_collapse(run, quakefit, tmp_path):
+    (tmp_path / "model.py").write_text(FRAGILE)
+    structures = '[structures]\nkind = "python"\nfunction = "model.py:build"\nunits = ["N", "m"]\n'
+    text = structures + OSCILLATOR[OSCILLATOR.index("[analysis]") :]
+    summary = run(tmp_path, text + STRIPES % '["0.1 g", "2 g"]' + LIMITS, report=True, motions=3)
+    out = tmp_path / "out"
+    assert (summary["failed"], summary["collapsed"]) == (3, 0)
+    curve = pd.read_csv(out / "fragility.csv").iloc[-1]
+    assert (curve.failed, curve.exceeding, np.isnan(curve["median"])) == (3, 0, True)
+    for shown in (quakefit("status", out).stdout, (out / "report.html").read_text()):
+        assert "3 cases failed, and are left out" in shown
+    printed = quakefit("export", out, "--as", "pelicun", "-o", tmp_path / "to").stdout
+    stripes = pd.read_csv(io.StringIO(printed))
+    assert (stripes.failed.tolist(), stripes.collapsed.sum()) == ([0, 3], 0)
