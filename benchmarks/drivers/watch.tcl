@@ -18,7 +18,19 @@ proc watch::note {command args} {
 
 proc model args {
     watch::model {*}$args
-    foreach name {pattern timeSeries} {trace add execution $name enter watch::note}
+    trace add execution timeSeries enter watch::note
+    catch {rename watch::pattern {}}
+    rename pattern watch::pattern
+    interp alias {} pattern {} watch::tagged
+}
+
+# OpenSees 3.8 no longer takes a time series inline, as these scripts give it.
+proc watch::tagged {kind tag args} {
+    if {$kind eq "UniformExcitation" && [llength [set series [lindex $args 2]]] > 1} {
+        timeSeries Path [expr {9000 + $tag % 1000}] {*}[lrange $series 1 end]
+        lset args 2 [expr {9000 + $tag % 1000}]
+    }
+    uplevel 1 [list ::watch::pattern $kind $tag {*}$args]
 }
 
 proc analyze {steps {size {}} args} {

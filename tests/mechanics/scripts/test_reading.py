@@ -203,3 +203,15 @@ def test_a_missing_tcl_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "tkinter", None)
     with pytest.raises(qf.InputError, match="python3-tk"):
         tcl.run("frame.tcl", {}, None, None, 0, None)
+
+
+def test_notional_loads_are_part_of_gravity_and_larger_ones_are_remarked_on(tmp_path):
+    text = f"""{UNDAMPED}
+        pattern Plain 1 Linear {{load 2 $within -100 0}}
+        pattern Plain 2 Linear {{load 2 $apart 0 0}}
+        {STATIC} analyze 10; loadConst -time 0; rayleigh 1 0 0 0
+    """
+    cases = {"within": 0, "apart": 0.2}, {"within": 15, "apart": 0}
+    notional, pushed = read_each(tmp_path / "frame.tcl", text, *cases)
+    assert (notional.loads[2][0], notional.remarks) == (pytest.approx(0.2), ())
+    assert "sideways" in pushed.remarks[0]

@@ -109,9 +109,22 @@ class Forms:
         for dof in words[2:] if shared else ():
             if dof not in range(1, (shared or 0) + 1):
                 raise UnknownPart(f"{name}: these nodes share no degree of freedom {dof}.")
+        if name == "rigidDiaphragm" and self.dimensions == 3:
+            words = (*words[:2], *filter(lambda node: self._on_plane(node, *words[:2]), words[2:]))
         if name == "rigidLink":
             words = (words[0].lstrip("-"), *words[1:])
         yield name, *words
+
+    def _on_plane(self, node: int, normal: int, retained: int) -> bool:
+        levels = {
+            self.coordinates[t][normal - 1] for t in (node, retained) if t in self.coordinates
+        }
+        if len(levels) > 1:
+            self._remark(f"Node {node} is off its diaphragm's plane, so OpenSees leaves it out.")
+        return len(levels) < 2
+
+    def _member_load(self, name: str, *words: Any) -> Iterator[Command]:
+        yield name, *(f"-{word}" if str(word).startswith("beam") else word for word in words)
 
     def _check_nodes(self, name: str, tags: Sequence[Any]) -> None:
         for tag in tags:
@@ -212,6 +225,7 @@ _FORMS: dict[str, Callable[..., Iterator[Command]]] = {
     **dict.fromkeys(("fix", "mass", "load"), Forms._by_dof),
     **dict.fromkeys(("fixX", "fixY", "fixZ"), Forms._fix_plane),
     **dict.fromkeys(CONSTRAINTS, Forms._constraint),
+    "eleLoad": Forms._member_load,
     "timeSeries": Forms._series,
     "pattern": Forms._pattern,
     "section": Forms._section,

@@ -42,6 +42,7 @@ _OURS = ("constraints", "numberer", "system")  # a script's choice can be wrong,
 _LOADS = ("load", "eleLoad", "sp")
 _EXCITATION = ("groundMotion", "imposedMotion", "imposedSupportMotion")
 _GRAVITY_STEPS = 10
+_NOTIONAL = 0.02  # sideways force over weight, up to which an analysis is one of gravity
 
 
 class Recorded(BaseException):
@@ -95,9 +96,9 @@ class Recorder:
     def call(self, name: str, *words: Any) -> Any:
         if self.complete:
             raise Recorded
-        if name in IGNORED or name in _OURS or name in _EXCITATION:
+        if name in IGNORED or name in _EXCITATION:
             return IGNORED.get(name)
-        if name in _SETTINGS:
+        if name in _SETTINGS or name in _OURS:
             self._settings[name], self._ready = words, False
             return None
         if name in _ACTIONS:
@@ -128,6 +129,8 @@ class Recorder:
         if self._has_unanalysed_loads():
             build.remarks.append("The script never analyses its gravity loads. They are applied.")
             build.commands.append(("analyze", self._full_load_time()))
+        if _NOTIONAL < _slant(build, list(build.patterns.values())):
+            build.remarks.append("The loads that stay on during the shaking push it sideways too.")
         marks = [command[0] for command in build.commands if command[0] in ("analyze", "loadConst")]
         if marks[-1:] == ["analyze"]:
             build.commands.append(("loadConst", "-time", 0.0))
@@ -141,6 +144,11 @@ class Recorder:
         choose()
         chosen = [(name, *self._settings[name]) for name in SETTINGS if name in self._settings]
         self._build.commands += chosen
+        if self._settings.keys() & _OURS:
+            self._build.remarks.append(
+                "quakefit places the constraints and chooses the equation solver, so those "
+                "settings of `analysis` are not needed."
+            )
 
     def _start(self) -> None:
         remarks: list[str] = []
@@ -241,7 +249,7 @@ class Recorder:
     def _eigen(self, *words: Any) -> Any:
         self._prepare({})
         self._ready = False
-        solver = [word for word in words if word == "-fullGenLapack"]
+        solver = [word for word in words if word in ("-fullGenLapack", "-standard", "-findLargest")]
         self._build.last_eigen = ("eigen", *filter(is_number, words))
         self._build.commands.append(self._build.last_eigen)
         return self._run("eigen", *solver, *self._build.last_eigen[1:])
@@ -306,13 +314,15 @@ class Recorder:
     def _is_lateral(self) -> bool:
         static = self._settings.get("analysis", ("Static",))[0] == "Static"
         by_load = self._settings.get("integrator", ("LoadControl",))[0] == "LoadControl"
-        return not (static and by_load) or bool(self._lateral_patterns())
+        if not (static and by_load):
+            return True
+        waiting = [p for p in self._build.patterns.values() if not p.analysed]
+        return bool(self._lateral_patterns()) and _slant(self._build, waiting) > _NOTIONAL
 
     def _lateral_patterns(self) -> list[int]:
-        waiting = {tag: p for tag, p in self._build.patterns.items() if not p.analysed}
-        vertical = _vertical_axis(self._build) if any(map(_loads, waiting.values())) else None
-        dimensions = self._build.forms.dimensions
-        return [tag for tag, p in waiting.items() if _pushes_sideways(p, dimensions, vertical)]
+        build = self._build
+        waiting = {tag: p for tag, p in build.patterns.items() if not p.analysed}
+        return [tag for tag, pattern in waiting.items() if _slant(build, [pattern]) > 1]
 
     def _drop_lateral_loads(self, live: bool = False) -> None:
         for tag in self._lateral_patterns():
@@ -376,10 +386,14 @@ def _vertical_axis(build: _Build) -> int | None:
     return vertical_axis(nodes, None, {})
 
 
-def _pushes_sideways(pattern: _Pattern, dimensions: int, vertical: int | None) -> bool:
-    loads, sideways = _loads(pattern), [axis for axis in range(dimensions) if axis != vertical]
+def _slant(build: _Build, patterns: list[_Pattern]) -> float:
+    """The net sideways force over the vertical one. An imposed sway counts as infinite."""
+    if not (loads := [load for pattern in patterns for load in _loads(pattern)]):
+        return 0.0
+    vertical = _vertical_axis(build)
+    sideways = [axis for axis in range(build.forms.dimensions) if axis != vertical]
     if any(name == "sp" and words[1] - 1 in sideways and words[2] for name, *words in loads):
-        return True
+        return math.inf
 
     def along(axis: int | None) -> Iterator[float]:
         forces = (numbers(words[1:]) for name, *words in loads if name == "load")
@@ -387,5 +401,6 @@ def _pushes_sideways(pattern: _Pattern, dimensions: int, vertical: int | None) -
 
     net = math.hypot(*(sum(along(axis)) for axis in sideways))
     balanced = net <= 1e-6 * sum(abs(force) for axis in sideways for force in along(axis))
-    on_members = any(name == "eleLoad" for name, *_ in loads)
-    return not (balanced or on_members) and net > abs(sum(along(vertical)))
+    if balanced or any(name == "eleLoad" for name, *_ in loads):  # members carry gravity
+        return 0.0
+    return net / weight if (weight := abs(sum(along(vertical)))) else math.inf
