@@ -38,7 +38,7 @@ proc analyze {steps {size {}} args} {
     if {!$::watch::started} {
         set ::watch::started 1
         set rest [lmap node $::watch::floors {lmap dof $::watch::dofs {nodeDisp $node $dof}}]
-        puts $::watch::log "$size [join $rest]"
+        puts $::watch::log "$size [concat {*}[concat {*}$rest]]"
         watch::recorder Node -file $::watch::out/floors.txt -precision 10 -time \
             -node {*}$::watch::floors -dof {*}$::watch::dofs disp
     }

@@ -35,7 +35,7 @@ _QUESTION_STARTS = ("get", "node", "eleR", "eleF", "eleN", "eleT", "eleD", "basi
 _QUESTIONS = {
     *("version", "reactions", "systemSize", "numFact", "numIter", "testNorm", "testNorms"),
     *("testIter", "modalProperties", "setPrecision", "domainChange", "initialize"),
-    *("testUniaxialMaterial", "setStrain", "responseSpectrumAnalysis", "pyversion"),
+    *("testUniaxialMaterial", "setStrain", "responseSpectrumAnalysis", "pyversion", "defaultUnits"),
 }
 _SETTINGS = (*SETTINGS, "analysis")
 _OURS = ("constraints", "numberer", "system")  # a script's choice can be wrong, or very slow
