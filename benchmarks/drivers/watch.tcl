@@ -1,6 +1,7 @@
 # Runs a script in OpenSees' own Tcl program for at most `seconds` of shaking, with no displays or
 # recorders of its own. Writes its ground motions, its step and the floors' movement in `out`.
 lassign $argv script out seconds floors dofs
+lappend auto_path /usr/share/tcltk
 
 namespace eval watch {
     variable log [open $::out/commands.txt w] started 0 out $::out

@@ -74,3 +74,12 @@ def test_a_3d_fibre_section_with_no_torsion_takes_it_from_an_aggregator(tmp_path
         damping=0,
     )
     assert solver.modes(model).periods[0] == pytest.approx(6.283185 * (10 * 3 / 1200) ** 0.5)
+
+
+def test_a_load_may_be_constant_or_belong_to_an_earlier_pattern(tmp_path):
+    loads = """
+        pattern Plain 1 Linear -fact 2 {load 2 0 -1 0 -const; load 2 0 -10 0}
+        pattern Plain 2 Linear {load 2 0 -100 0 -pattern 1; load 2 0 -1000 0}
+        test NormDispIncr 1e-8 9; integrator LoadControl 0.5; analysis Static; analyze 1
+    """
+    assert read(tmp_path / "frame.tcl", TCL + loads).loads[2][1] == -(1 + 10 + 100 + 500)

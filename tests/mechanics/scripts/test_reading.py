@@ -64,7 +64,7 @@ def test_gravity_is_applied_however_the_script_treats_it(tmp_path):
         {GRAVITY}
         if {{$case == "doubled"}} {{analyze 10}}
         if {{$case != "forgotten"}} {{loadConst -time 0}}
-        pattern Plain 2 Linear {{load 2 10 0 0}}
+        pattern Plain 2 Linear {{load 2 1000 0 0}}
         {STATIC} analyze 10
     """
     cases = [{"case": case} for case in ("forgotten", "frozen", "doubled")]

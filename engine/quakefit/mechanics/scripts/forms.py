@@ -7,6 +7,7 @@ from typing import Any
 from quakefit.mechanics.model import Command, Units
 from quakefit.mechanics.opensees.constraints import COMMANDS as CONSTRAINTS
 
+LOADS = ("load", "eleLoad", "sp")
 _FIRST_TAG = 1_900_000_001  # of what a form implies, far from any of the user's
 _DEFAULT_DOFS = {1: 1, 2: 3, 3: 6}
 _FIBRE_SECTIONS = ("Fiber", "fiberSec", "FiberSection")
@@ -63,6 +64,9 @@ class Forms:
         self.dimensions, self._dofs = 0, 0
         self.coordinates: dict[int, list[float]] = {}
         self.dofs: dict[int, int] = {}
+        self._patterns: dict[Any, Sequence[Any]] = {}  # each one's series and options
+        self._named: Any = None  # the script's last pattern
+        self._open: Any = None  # the one that OpenSees is adding to
 
     def rewrite(self, name: str, words: Sequence[Any]) -> list[Command]:
         form = _FORMS.get(name)
@@ -123,9 +127,6 @@ class Forms:
             self._remark(f"Node {node} is off its diaphragm's plane, so OpenSees leaves it out.")
         return len(levels) < 2
 
-    def _member_load(self, name: str, *words: Any) -> Iterator[Command]:
-        yield name, *(f"-{word}" if str(word).startswith("beam") else word for word in words)
-
     def _check_nodes(self, name: str, tags: Sequence[Any]) -> None:
         for tag in tags:
             if tag not in self.dofs:  # a joint or a mesh makes nodes of its own
@@ -145,12 +146,29 @@ class Forms:
         yield name, "Trig" if short == "Sine" else short, *words
 
     def _pattern(self, name: str, kind: str, tag: int, *words: Any) -> Iterator[Command]:
-        if kind != "Plain" or is_number(words[0]):
-            yield name, kind, tag, *words
-            return
-        end = words.index("-fact") if "-fact" in words else len(words)
-        yield from self._series("timeSeries", words[0], series := next(self._tags), *words[1:end])
-        yield name, kind, tag, series, *words[end:]
+        if kind == "Plain" and not is_number(words[0]):
+            end, series = words.index("-fact") if "-fact" in words else len(words), next(self._tags)
+            yield from self._series("timeSeries", words[0], series, *words[1:end])
+            words = (series, *words[end:])
+        if kind == "Plain":
+            self._patterns[tag], self._named, self._open = words, tag, tag
+        yield name, kind, tag, *words
+
+    def _load(self, name: str, *words: Any) -> Iterator[Command]:
+        """OpenSeesPy adds a load to the last pattern, so one for another opens a copy of that."""
+        wanted = "-const" if "-const" in words else (option(words, "-pattern") or [self._named])[0]
+        if wanted == "-const" and wanted not in self._patterns:
+            yield "timeSeries", "Constant", (series := next(self._tags))
+            self._patterns[wanted] = (series,)
+        if wanted != self._open and wanted in self._patterns:
+            yield "pattern", "Plain", next(self._tags), *self._patterns[wanted]
+            self._open = wanted
+        if name == "eleLoad":
+            yield name, *(f"-{word}" if str(word).startswith("beam") else word for word in words)
+        elif name == "load":
+            yield from self._by_dof(name, *numbers(words))
+        else:
+            yield name, *numbers(words), *(word for word in words if word == "-subtractInit")
 
     def _section(self, name: str, kind: str, *words: Any) -> Iterator[Command]:
         if kind not in _FIBRE_SECTIONS:
@@ -222,10 +240,10 @@ class Forms:
 _FORMS: dict[str, Callable[..., Iterator[Command]]] = {
     "model": Forms._model,
     "node": Forms._node,
-    **dict.fromkeys(("fix", "mass", "load"), Forms._by_dof),
+    **dict.fromkeys(("fix", "mass"), Forms._by_dof),
     **dict.fromkeys(("fixX", "fixY", "fixZ"), Forms._fix_plane),
     **dict.fromkeys(CONSTRAINTS, Forms._constraint),
-    "eleLoad": Forms._member_load,
+    **dict.fromkeys(LOADS, Forms._load),
     "timeSeries": Forms._series,
     "pattern": Forms._pattern,
     "section": Forms._section,

@@ -17,7 +17,7 @@ from quakefit.mechanics.model import Command, Node, Units
 from quakefit.mechanics.opensees.constraints import Constraints
 from quakefit.mechanics.opensees.library import opensees
 from quakefit.mechanics.opensees.stepping import GENERAL_SYSTEM, SETTINGS
-from quakefit.mechanics.scripts.forms import Forms, UnknownPart, is_number, numbers, option
+from quakefit.mechanics.scripts.forms import LOADS, Forms, UnknownPart, is_number, numbers
 
 # Output, displays and parallel processing, with the answer that a script gets.
 IGNORED: dict[str, Any] = {
@@ -39,7 +39,6 @@ _QUESTIONS = {
 }
 _SETTINGS = (*SETTINGS, "analysis")
 _OURS = ("constraints", "numberer", "system")  # a script's choice can be wrong, or very slow
-_LOADS = ("load", "eleLoad", "sp")
 _EXCITATION = ("groundMotion", "imposedMotion", "imposedSupportMotion")
 _GRAVITY_STEPS = 10
 _NOTIONAL = 0.02  # sideways force over weight, up to which an analysis is one of gravity
@@ -129,7 +128,7 @@ class Recorder:
         if self._has_unanalysed_loads():
             build.remarks.append("The script never analyses its gravity loads. They are applied.")
             build.commands.append(("analyze", self._full_load_time()))
-        if _NOTIONAL < _slant(build, list(build.patterns.values())):
+        if _slant(build, list(build.patterns.values())) > _NOTIONAL:
             build.remarks.append("The loads that stay on during the shaking push it sideways too.")
         marks = [command[0] for command in build.commands if command[0] in ("analyze", "loadConst")]
         if marks[-1:] == ["analyze"]:
@@ -191,11 +190,9 @@ class Recorder:
             raise CommandError(f"`{name}` needs an `eigen` before it.")
         waits = build.constraints.take(command) or name.startswith("modalDamping")
         result = None if waits else self._run(*command)
-        if name in (*_LOADS, "pattern"):
-            owner = build.patterns.get((option(words, "-pattern") or [None])[0], build.current)
-            if owner:
-                owner.commands.append(command)
-                owner.analysed = False
+        if name in (*LOADS, "pattern") and build.current:
+            build.current.commands.append(command)
+            build.current.analysed = False
         if name == "setTime":
             build.time = words[0]
         if name != "region" or {"-rayleigh", "-damp"}.intersection(words):
@@ -375,7 +372,7 @@ def _has_mass(build: _Build) -> bool:
 
 
 def _loads(pattern: _Pattern) -> list[Command]:
-    return [command for command in pattern.commands if command[0] in _LOADS]
+    return [command for command in pattern.commands if command[0] in LOADS]
 
 
 def _vertical_axis(build: _Build) -> int | None:
