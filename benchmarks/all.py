@@ -40,9 +40,15 @@ def parts(out: Path, data: Path) -> dict[str, list[list[object]]]:
         "materials": [["materials.py"]],
         "fragility": [["fragility.py"]],
         "records": [["spectra.py"], ["records.py"]],
-        "trees": [["trees.py"], ["clus_accuracy.py", data / "clus", "--seeds", "200"]],
+        "trees": [
+            ["trees.py"],
+            ["classifiers.py", "--walls", tested / "peaks.csv"],
+            ["clus_accuracy.py", data / "clus", "--seeds", "200"],
+        ],
         "curves": [
             ["wall_model.py", tested],
+            ["wall_curves.py", tested],
+            ["paper_walls.py"],
             ["curves.py", tested / "specimens.csv", tested / "backbones.csv"],
             ["curves.py", *columns, "--assignments", "3"],
         ],

@@ -1,6 +1,6 @@
 """Capacity curves of tested members, with whole programmes held out.
 
-    python benchmarks/curves.py SPECIMENS CURVES [--assignments 10]
+    python benchmarks/curves.py SPECIMENS CURVES [--assignments 3]
 
 Each figure is the median over the specimens (the mean, for coverage), and then the mean over fixed
 assignments of the programmes to five folds.
@@ -63,8 +63,8 @@ def cross_validate(predict, specimens, envelopes, seed):
     folds, predictions = group_folds(specimens.groups, FOLDS, seed), {}
     for held in (folds == fold for fold in range(FOLDS)):
         known = [envelopes[i] for i in np.flatnonzero(~held)]
-        own = predict(specimens.rows(~held), known, specimens.rows(held), seed)
-        predictions |= dict(zip(np.flatnonzero(held), own, strict=True))
+        found = predict(specimens.rows(~held), known, specimens.rows(held), seed)
+        predictions |= dict(zip(np.flatnonzero(held), found, strict=True))
     ordered = [predictions[i] for i in range(len(specimens))]
     return scores(ordered, envelopes) | even_coverage(ordered, envelopes)
 
@@ -73,7 +73,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("specimens")
     parser.add_argument("curves")
-    parser.add_argument("--assignments", type=int, default=10)
+    parser.add_argument("--assignments", type=int, default=3)
     options = parser.parse_args()
     table = read_specimens(options.specimens, "programme")
     specimens, envelopes = read_envelopes(options.curves, table, skip=True)
@@ -86,8 +86,8 @@ def main():
     }
     seeds = range(options.assignments)
     rows = {
-        name: pd.DataFrame([cross_validate(own, specimens, envelopes, s) for s in seeds]).mean()
-        for name, own in methods.items()
+        name: pd.DataFrame([cross_validate(method, specimens, envelopes, s) for s in seeds]).mean()
+        for name, method in methods.items()
     }
     print((100 * pd.DataFrame(rows).T).round(1).to_string())
 

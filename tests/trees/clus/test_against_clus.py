@@ -22,7 +22,7 @@ def both(shared_data, tmp_path):
         settings = shared_data / "clus" / f"{name}.s"
         run_clus(settings, mode, output=tmp_path, remark=lambda _: None)
         return lambda suffix: [
-            own / (settings.stem + suffix) for own in (tmp_path, settings.parent)
+            folder / (settings.stem + suffix) for folder in (tmp_path, settings.parent)
         ]
 
     return run
@@ -31,17 +31,17 @@ def both(shared_data, tmp_path):
 @pytest.mark.parametrize("name", [*TREES, *FORESTS, "walls161/appendixA_noflag"])
 def test_the_same_predictions_errors_and_print(both, name):
     files = both(name, "forest" if name in FORESTS else "tree")
-    own, theirs = (read_arff(path) for path in files(".test.pred.arff"))
-    assert [a[:2] for a in own.attributes] == [a[:2] for a in theirs.attributes]
-    for column, kind, *_ in own.attributes:
+    folder, theirs = (read_arff(path) for path in files(".test.pred.arff"))
+    assert [a[:2] for a in folder.attributes] == [a[:2] for a in theirs.attributes]
+    for column, kind, *_ in folder.attributes:
         if kind == "numeric":
-            values = own.table.numbers(column), theirs.table.numbers(column)
+            values = folder.table.numbers(column), theirs.table.numbers(column)
             np.testing.assert_allclose(*values, rtol=0, atol=1e-9)
         else:
-            assert own.table.texts(column) == theirs.table.texts(column)
+            assert folder.table.texts(column) == theirs.table.texts(column)
     if "appendix" not in name:  # Clus rounds some thresholds in rules, and not others
-        own, theirs = (path.read_text().split("Model information")[1] for path in files(".out"))
-        assert own == theirs
+        folder, theirs = (path.read_text().split("Model information")[1] for path in files(".out"))
+        assert folder == theirs
 
 
 def parsed(lines):
@@ -58,12 +58,12 @@ def test_trees_part_only_where_shares_of_rows_add_up_to_the_minimum_weight(both)
     """Clus's sum can fall short of 2 by rounding, and it then passes over the best test."""
     texts = (path.read_text().split("*\n\n")[-1] for path in both("scpf/tree")(".out"))
     pending, partings = [tuple(parsed(iter(text.splitlines())) for text in texts)], 0
-    for own, theirs in pending:
-        if isinstance(own, tuple) and isinstance(theirs, tuple) and own[0] == theirs[0]:
-            pending += zip(own[1:], theirs[1:], strict=True)
-        elif own != theirs:
+    for folder, theirs in pending:
+        if isinstance(folder, tuple) and isinstance(theirs, tuple) and folder[0] == theirs[0]:
+            pending += zip(folder[1:], theirs[1:], strict=True)
+        elif folder != theirs:
             partings += 1
-            assert min(weight(own[1]), weight(own[2])) == 2, (own, theirs)
+            assert min(weight(folder[1]), weight(folder[2])) == 2, (folder, theirs)
     assert 0 < partings < 10 < 400 < len(pending)
 
 
@@ -78,5 +78,5 @@ def test_trees_part_only_where_shares_of_rows_add_up_to_the_minimum_weight(both)
 def test_ensembles_are_as_accurate(both, name, mode, model, allowed):
     pattern = rf"Testing error.*?Weighted root.*?{model} +: \[.*?\]: ([\d.]+)"
     texts = (path.read_text() for path in both(name, mode)(".out"))
-    own, theirs = (float(re.search(pattern, text, re.DOTALL)[1]) for text in texts)
-    assert own < allowed * theirs
+    folder, theirs = (float(re.search(pattern, text, re.DOTALL)[1]) for text in texts)
+    assert folder < allowed * theirs
