@@ -26,7 +26,7 @@ def compare(path, seeds):
 
     def error(predicted):
         squares = [
-            np.mean((own - test.y) ** 2, axis=0) for own in (predicted, train.y.mean(axis=0))
+            np.mean((part - test.y) ** 2, axis=0) for part in (predicted, train.y.mean(axis=0))
         ]
         return np.mean(np.sqrt(squares[0] / squares[1]))
 
@@ -40,7 +40,7 @@ def compare(path, seeds):
     clus = error(np.column_stack([stored.numbers(f"{name}-p-{t}") for t in train.targets]))
     models = (learn(settings, mode, train, None, seed, None).models[name] for seed in range(seeds))
     fitted = (estimator(seed).fit(train.x, train.y) for seed in range(seeds))
-    means = [np.mean([error(model.predict(test.x)) for model in own]) for own in (models, fitted)]
+    means = [np.mean([error(model.predict(test.x)) for model in part]) for part in (models, fitted)]
     cells = "".join(f"{mean:10.3f} ({mean / clus - 1:+.1%})" for mean in means)
     print(f"{f'{path.parent.name}/{path.stem}':28}{clus:6.3f}{cells}")
 

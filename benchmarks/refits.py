@@ -65,9 +65,11 @@ def main():
             y = np.hstack([model.y, train.x]) if tree == "conventional" else model.y
             y = y[:, np.ptp(y, axis=0) > 0]
             shared = train.x, y / y.std(axis=0), test.x
-            own = best_time(lambda model=model: model.refitted(test, executor))
+            ours = best_time(lambda model=model: model.refitted(test, executor))
             other = best_time(lambda s=shared: executor.map(scikit_learn_refits, s, tasks))
-            print(f"{tree:13} quakefit {own:.3f} s, scikit-learn {other:.2f} s: {other / own:.1f}×")
+            print(
+                f"{tree:13} quakefit {ours:.3f} s, scikit-learn {other:.2f} s: {other / ours:.1f}×"
+            )
 
 
 if __name__ == "__main__":

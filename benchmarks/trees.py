@@ -73,8 +73,8 @@ def main():
                 call = process.submit(measure, package, rows, options.trees, options.max_features)
                 results.append(call.result())
         print(f"{f'{rows:,} × {COLUMNS}':24}{'quakefit':>14}{'scikit-learn':>14}{'ratio':>8}")
-        for name, own, other in zip(names, *results, strict=True):
-            print(f"{name:24}{own:14,.3f}{other:14,.3f}{other / own:8.2f}", flush=True)
+        for name, ours, other in zip(names, *results, strict=True):
+            print(f"{name:24}{ours:14,.3f}{other:14,.3f}{other / ours:8.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def test_a_long_descent_ends_at_least_squares(threshold):
     sample = prepare(x, y, categories=SIZES)
     model = fit_rules(sample, Limits(max_depth=2), Bagging(20), descent, 0).rules
     terms = [rule.fires(x)[:, None] * rule.values for rule in model.rules]
-    terms += [np.tile(own, (len(x), 1)) for own in np.eye(3)]
+    terms += [np.tile(unit, (len(x), 1)) for unit in np.eye(3)]
     design = np.column_stack([(term / y.std(axis=0)).ravel() for term in terms])
     (least,) = np.linalg.lstsq(design, (y / y.std(axis=0)).ravel())[1]
     assert len(model.rules) == 6

@@ -27,7 +27,7 @@ def history(points=12, repeats=2, weaker=0.9):
                 corners += [(tip, force), (tip - force / 50, 0)]
         reach = amplitude
     steps = np.arange((len(corners) - 1) * points + 1) / points
-    return [np.interp(steps, np.arange(len(corners)), own) for own in np.array(corners, float).T]
+    return [np.interp(steps, np.arange(len(corners)), axis) for axis in np.array(corners, float).T]
 
 
 def test_first_cycles_make_the_envelope_in_each_direction():

@@ -5,6 +5,7 @@ Tables of specimens are held in mm, kN and MPa, as engineers write them.
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -64,7 +65,9 @@ Headings = dict[str, tuple[str, Heading]]  # by name: the heading as written, an
 
 def read_heading(text: str) -> Heading:
     """The stem is in lower case, with underscores for spaces."""
-    name, unit, _ = parse_heading(text, *_HELD_IN)
+    name, unit, _ = parse_heading(unicodedata.normalize("NFKC", text), *_HELD_IN)
+    if unit and (inner := parse_heading(name, unit.kind)).unit == unit:  # also in a row of units
+        name = inner.name
     held_in, size = _HELD_IN[unit.kind] if unit else ("", 1.0)
     return Heading("_".join(name.lower().split()), held_in, unit.size / size if unit else 1.0)
 

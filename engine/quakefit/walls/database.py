@@ -34,7 +34,13 @@ _WHOLE = ("be_bar_count", "web_bar_count", "curvature_type")
 
 
 def base_walls() -> dict[str, Wall]:
-    """RW1, RW2 and WSH1-6. The data file gives their sources."""
+    """RW1, RW2 and WSH1-6. The data file gives their sources.
+
+    Examples
+    --------
+    >>> base_walls()["WSH3"].length  # m
+    2.0
+    """
     text = files("quakefit.walls").joinpath("data/base_walls.csv").read_text(encoding="utf-8")
     walls = {}
     for row in csv.DictReader(line for line in text.splitlines() if not line.startswith("#")):
@@ -48,7 +54,20 @@ def varied(
 ) -> list[Wall]:
     """`count` walls like `base`, spread over `ranges` by a scrambled Halton sequence.
 
-    A larger `count` adds walls and changes none.
+    Parameters
+    ----------
+    base : Wall
+    ranges : mapping
+        The least and greatest value of a wall column, in the unit that ends its name.
+    count : int
+        A larger count adds walls and changes none.
+    seed : int
+
+    Examples
+    --------
+    >>> walls = varied(base_walls()["WSH3"], {"fc_MPa": (30, 60)}, count=2, seed=0)
+    >>> [wall.name for wall in walls]
+    ['WSH3-01', 'WSH3-02']
     """
     from scipy.stats import qmc
 

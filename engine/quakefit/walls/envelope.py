@@ -100,23 +100,31 @@ def _is_backbone(d: np.ndarray) -> bool:
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
-def _forwards(d: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """With the force that acts on the specimen, and not its reaction, and in the order of time."""
+def _forwards(d: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """With the force that acts on the specimen, not its reaction, and in the order of time. Also
+    gives the places of the reversals and the two ends."""
+    pushes = [push for push in _pushes(d) if push.stop - push.start > 1]
+    tips = np.unique([0, len(d) - 1, *(p.start for p in pushes), *(p.stop - 1 for p in pushes)])
     # Whichever way time runs, the force is higher at the top of a push than at its foot.
-    rise = sum(sign * (f[push][-1] - f[push][0]) for sign in (1, -1) for push in _pushes(sign * d))
+    rise = np.sign(np.diff(d[tips])) @ np.diff(f[tips])
     if abs(rise) < np.ptp(f) / 4:  # one push, to complete failure
         rise = ((d - d[0]) * (f - f[0])).sum()
     f = -f if rise < 0 else f
     # A specimen absorbs energy, so loops that give it out run backwards.
     work = max(np.trapezoid(f, d), np.trapezoid(f - f[-1], d))
     turnover = (abs(f[1:] + f[:-1]) / 2 * abs(np.diff(d))).sum()
-    return (d[::-1], f[::-1]) if work < -_SLIGHT * turnover else (d, f)
+    if work < -_SLIGHT * turnover:
+        return d[::-1], f[::-1], len(d) - 1 - tips[::-1]
+    return d, f, tips
 
 
-def _zeroed_history(d: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _zeroed_history(
+    d: np.ndarray, f: np.ndarray, tips: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """From the first reading, if that was taken at rest. Many records start under load, so the
     first cycle must bear an offset out by being centred on it."""
-    tips = sorted({push.stop - 1 for sign in (1, -1) for push in _pushes(sign * d)} - {0})
+    # Noise before the first push is no reversal.
+    tips = tips[(abs(d[tips] - d[0]) > _REVERSAL * np.ptp(d) / 4).argmax() :]
     if len(tips) < 2 or min(f.max() - f[0], f[0] - f.min()) < np.ptp(f) / 5:  # one-sided
         return _from_first(d, f) if _starts_at_rest(d, f) else (d, f)
     cycle = tips[:2]

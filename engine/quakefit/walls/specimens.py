@@ -181,7 +181,8 @@ def read_new_specimens(
         if (heading.unit or table.is_numeric(text)) and not (derives and heading.stem in WALL)
     )
     absent = [name for name in names if name not in headings]
-    if lacking := [name for name in absent if name in ("tw_mm", "lw_mm") or absent == names]:
+    sizes = [name for name in absent if name in ("tw_mm", "lw_mm")]
+    if lacking := sizes or (absent if absent == names else []):
         raise lacks_columns(table.path, lacking, unread)
     if absent := [name for name in absent if not (derives and read_heading(name).stem in WALL)]:
         listed = ", ".join(absent)

@@ -162,14 +162,14 @@ def test_no_damage_to_a_saved_model_gets_past_loading(kind, tmp_path):
                 yield from places(holder[key])
 
     for holder, key in list(places(content)):
-        own = holder[key]
+        value = holder[key]
         for holder[key] in (None, -7, 10**9, 0.5, "x", [], [[]], {}):
             path.write_text(json.dumps(content))
             try:
                 assert np.isfinite(qf.load_model(path).predict(x)).all()
             except qf.InputError:
                 refused += 1
-        holder[key] = own
+        holder[key] = value
     assert refused > 300
 
 
@@ -194,7 +194,9 @@ def test_a_model_file_of_format_1_opens(tmp_path):
 
 def test_a_trial_tree_splits_without_the_targets():
     x, y = walls()
-    one, other = (qf.ClusteringTree(cluster_on="descriptors").fit(x, own) for own in (y, y[::-1]))
+    one, other = (
+        qf.ClusteringTree(cluster_on="descriptors").fit(x, value) for value in (y, y[::-1])
+    )
     assert one.model_.learner.nodes.tobytes() == other.model_.learner.nodes.tobytes()
 
 

@@ -108,7 +108,7 @@ def test_a_subspace_is_drawn_once_for_a_tree():
     x, y = simulated(2, columns=9)
     forest = grow_forest(prepare(x, y), Limits(columns=2, subspace=True), Bagging(9), 1).forest
     used = [frozenset(forest.part(i, i + 1).nodes["column"].tolist()) - {-1} for i in range(9)]
-    assert {len(own) for own in used} == {2}
+    assert {len(columns) for columns in used} == {2}
     assert len(set(used)) > 4
 
 

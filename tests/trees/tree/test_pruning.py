@@ -29,7 +29,7 @@ def error(forest, x, y, scale):
 @pytest.mark.parametrize("leaves", [1, 2, 5, 9, 500])
 def test_a_size_limit_gives_the_best_of_all_subtrees(grown, leaves):
     x, y, tree = grown
-    best = min(tree.squares[own].sum() for own in subtrees(tree) if len(own) <= leaves)
+    best = min(tree.squares[part].sum() for part in subtrees(tree) if len(part) <= leaves)
     cut = pruning.to_size(tree, leaves).forest
     assert len(cut.values) <= leaves
     assert error(cut, x, y, y.std(axis=0)) == pytest.approx(best)
@@ -45,11 +45,11 @@ def test_m5_follows_its_definition(grown, each_column):
         if column < 0:
             return [node]
         below, n = leaves(child) + leaves(child + 1), tree.forest.weights[node]
-        own, divided = (
+        part, divided = (
             np.sqrt(squares[nodes].sum(axis=0) / n) * ((n + 2 * v) / (n - v) if n > v else 10)
             for nodes, v in (([node], 1), (below, 2 * len(below) - 1))
         )
-        return [node] if (own <= divided).all() else below
+        return [node] if (part <= divided).all() else below
 
     assert 1 < len(leaves(0)) < len(tree.forest.values)
     cut = pruning.m5(tree, each_column=each_column).forest
@@ -59,9 +59,9 @@ def test_m5_follows_its_definition(grown, each_column):
 def test_reduced_error_gives_the_best_subtree_for_the_pruning_rows(grown):
     (x, y), tree = simulated(2, rows=25, columns=2), grown[2]
     errors = []
-    for own in list(subtrees(tree))[::7]:
+    for part in list(subtrees(tree))[::7]:
         ends = tree.forest.nodes["column"] < 0
-        ends[own] = True
+        ends[part] = True
         errors.append(error(pruning._cut(tree, ends).forest, x, y, 1))
     cut = pruning.reduced_error(tree, x, y).forest
     assert len(cut.values) < len(tree.forest.values)

@@ -90,6 +90,8 @@ def test_published_names_and_mapped_columns_give_the_same_walls(predict):
     names = {"fc_MPa": "Beton (N/mm2)", "axial_load_kN": "Q", "rho_web_v_pct": "rouYw"}
     pairs = "fc_MPa=Beton (N/mm2)", "axial_load_N=Q", "rho_web_v_fraction=rouYw"
     assert predict(odd.rename(columns=names), *(f"--column={p}" for p in pairs)).stdout == expected
+    wide = {"tw_mm": "tw（mm）", "lw_mm": "lw (mm) (mm)"}
+    assert predict(WALLS.rename(columns=wide)).stdout == expected
     repeated = WALLS.assign(ID="SW1")
     assert predict(repeated).exit_code == 2
     assert predict(repeated, "--column", "id=").stdout == expected

@@ -47,7 +47,7 @@ def test_new_programmes_are_predicted_as_well_as_was_said(model, paper):
 def test_a_wall_twice_the_size_is_four_times_as_strong_and_no_more_doubtful(model):
     wall = TRAIN.nlargest(1, "lw_mm")
     large = wall.assign(**{name: 2 * wall[name] for name in wall if name.endswith("_mm")})
-    one, other = (model.key_points(own).iloc[0] for own in (wall, large))
+    one, other = (model.key_points(table).iloc[0] for table in (wall, large))
     assert other.peak_force_kN / one.peak_force_kN == pytest.approx(4, rel=0.1)
     assert other.end_disp_mm / one.end_disp_mm == pytest.approx(2, rel=0.1)
     assert other.distance == pytest.approx(one.distance) and not other.extrapolating

@@ -104,7 +104,7 @@ def curves(study: WallStudy, settings: Curves, file: Path, workers: Workers) -> 
     order = np.argsort(-predicted.distances, kind="stable")
     four = np.array(list(dict.fromkeys([*order[:2], *order[-2:]])))
     data = _figure_data(leading, predicted, shown, four) | _drivers(training, seed % 2**31)
-    outcome = {
+    outcome: Outcome = {
         "method": settings.method,
         "level": settings.level,
         "hold_out": settings.hold_out,

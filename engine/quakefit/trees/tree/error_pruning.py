@@ -112,7 +112,8 @@ class _Pruner(NamedTuple):
     def as_tree(self, root: _Branch | None, rows: _Rows) -> Tree:
         """Numbered as a grown tree is: depth first, with yes before no."""
         found: dict[int, tuple] = {}
-        pending, leaves, count = [(0, root, rows, np.zeros(self.sample.y.shape[1]))], [], 1
+        leaves: list[np.ndarray] = []
+        pending, count = [(0, root, rows, np.zeros(self.sample.y.shape[1]))], 1
         while pending:
             place, branch, rows, above = pending.pop()
             counts, means = self.counts(rows), above.copy()
@@ -122,7 +123,8 @@ class _Pruner(NamedTuple):
                 test, members = (0.0, LEAF, len(leaves)), 0 * self.forest.members[0]
                 leaves.append(means)
             else:
-                test = *self.forest.nodes[branch.node].item()[:2], count
+                threshold, column, _ = self.forest.nodes[branch.node].item()
+                test = threshold, column, count
                 members, (yes, no) = (
                     self.forest.members[branch.node],
                     self.divided(branch.node, rows),

@@ -153,9 +153,10 @@ class CurveModel:
         if not isinstance(method, ScaledCurves):
             outside, distances = self.space.outside(specimens.x), self.space.distances(specimens.x)
             return Predicted(specimens, method.predict(specimens, executor), outside, distances, {})
-        described, essential = method.features(specimens), _ESSENTIAL
+        described = method.features(specimens)
+        essential = (*_ESSENTIAL, *(_STEEL if method.domain else ()))
         if method.domain:
-            outside, essential = method.domain.outside(described.named), (*_ESSENTIAL, *_STEEL)
+            outside = method.domain.outside(described.named)
         else:
             outside = self._outside_the_rows(specimens, described, method.features(self.training))
         for name, rows in self._assumed(specimens).items():

@@ -47,10 +47,10 @@ def errors(predicted: Prediction, measured: Measured) -> dict[str, float]:
     """As shares, and as the mean of the measured directions. A peak force alone is set against the
     band at the predicted peak."""
     if not isinstance(measured, Envelope):
-        curve, lower, upper = predicted.positive
-        top = curve.force.argmax()
+        guess, lower, upper = predicted.positive
+        top = guess.force.argmax()
         return {
-            "peak_error": abs(curve.peak / measured - 1),
+            "peak_error": abs(guess.peak / measured - 1),
             "band_width": float(upper[top] - lower[top]) / measured,
             "coverage": float(lower[top] <= measured <= upper[top]),
         }

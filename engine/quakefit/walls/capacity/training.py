@@ -89,7 +89,7 @@ def _with_peaks(
         raise lacks_columns(table.path, [PEAK], new.unread)
     if walls and (unknown := strength.unknown_properties(new.named, old.named, bool(new.unread))):
         raise lacks_columns(table.path, unknown, new.unread)
-    for row in np.flatnonzero(np.isnan(new.peaks)):
+    for row in np.flatnonzero(np.isnan(new.peaks)).tolist():
         raise InputError(f"{table.place(row)}: has no {PEAK}. Give it one, or remove the row.")
     groups = np.append(old.groups, read_groups(table, new.ids, group, unsaid)[1])
     links = table.texts(_LINK) if find_name(_LINK, table.columns) else [""] * len(new)

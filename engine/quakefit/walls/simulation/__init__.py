@@ -21,7 +21,19 @@ _STEPS_BACK = 20  # steps from a reversal to the farthest point reached on the o
 
 @dataclass(frozen=True)
 class Protocol:
-    """`cycles` full cycles at each of `drifts` in turn, each with its positive half first."""
+    """`cycles` full cycles at each of `drifts` in turn, each with its positive half first.
+
+    Parameters
+    ----------
+    drifts : tuple of float
+        Ratios, such as 0.02 for 2%. By default there are 19, from 0.1% to 5%.
+    cycles : int, default 1
+
+    Examples
+    --------
+    >>> float(Protocol((0.005, 0.01), cycles=2).path().max())
+    0.01
+    """
 
     drifts: tuple[float, ...] = (
         *(0.001, 0.002, 0.0035, 0.005, 0.0065, 0.008, 0.01, 0.012, 0.014, 0.016, 0.018, 0.02),
