@@ -57,6 +57,12 @@ def timed(model: Model, records: list[Record]) -> tuple[float, list[Response]]:
     return (time.process_time() - start) / steps, responses
 
 
+def first_direction(response: Response) -> np.ndarray:
+    return np.asarray(
+        response.peaks.get("peak_storey_drift_x", response.peaks["peak_storey_drift"])
+    )
+
+
 def compare(name: str, model: Model, sample: int) -> tuple[float, float, list[float]]:
     """The two ratios of time, and the difference in peak storey drift of each sampled case."""
     records = yielding_records(model)
@@ -70,16 +76,18 @@ def compare(name: str, model: Model, sample: int) -> tuple[float, float, list[fl
     settings = corpus.fastest_settings(model, first, ANALYSIS.newmark_step(model, first))
     seconds, steps, errors, stopped = 0.0, 0, [], 0
     for case in chosen:
-        step, peaks = ANALYSIS.newmark_step(model, records[case]), responses[case].peaks
+        step = ANALYSIS.newmark_step(model, records[case])
         run = corpus.bare_run(model, records[case], step, responses[case].end_time, settings)
         seconds, steps, stopped = (
             seconds + run.seconds,
             steps + run.steps,
             stopped + (not run.finished),
         )
-        if run.finished:
-            drift = np.max(peaks.get("peak_storey_drift_x", peaks["peak_storey_drift"]))
-            errors.append(drift / run.storey_drift.max() - 1)
+        drifts = run.storey_drift
+        if not run.finished:  # quakefit's own stepping gets further, and serves for agreement
+            (again,) = solving.analyse(model, [records[case]], replace(ANALYSIS, solver="opensees"))
+            drifts = first_direction(again) if again.status == FINISHED else np.full(1, np.nan)
+        errors.append(first_direction(responses[case]).max() / drifts.max() - 1)
     theirs, statuses = seconds / steps, Counter(response.status for response in responses)
     drift = np.median([np.max(response.peaks["peak_storey_drift"]) for response in responses])
     print(
@@ -87,7 +95,7 @@ def compare(name: str, model: Model, sample: int) -> tuple[float, float, list[fl
         f"{1e6 * theirs:9.0f}{theirs / ours:7.0f}{theirs / alone:7.0f}{drift:8.2%}"
         f"{statuses[COLLAPSED]:4}{statuses[FAILED]:4}  {' '.join(settings)};",
         *(f"{error:+.3%}" for error in errors),
-        f"({stopped} stopped in OpenSees)" if stopped else "",
+        f"({stopped} bare runs stopped)" if stopped else "",
         flush=True,
     )
     return theirs / ours, theirs / alone, errors
@@ -164,8 +172,11 @@ def main() -> None:
             f"One record alone: {mean[1]:.0f}× and {least[1]:.0f}×"
         )
     if errors:
-        median, most, worst = np.percentile(np.abs(errors), [50, 95, 100])
-        print(f"Peak storey drift, {len(errors)} cases: {median:.3%} at the median, ", end="")
+        median, most, worst = np.nanpercentile(np.abs(errors), [50, 95, 100])
+        print(
+            f"Peak storey drift, {np.isfinite(errors).sum()} cases: {median:.3%} at the median, ",
+            end="",
+        )
         print(f"95% within {most:.3%}, worst {worst:.3%}")
     print(f"Peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 

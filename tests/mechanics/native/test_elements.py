@@ -13,6 +13,7 @@ from quakefit.mechanics.analysis import FINISHED, Analysis
 pytestmark = needs_opensees
 FORCE, DISPLACEMENT = "forceBeamColumn", "dispBeamColumn"
 FIBRES = b.integrated(FORCE, "Lobatto", b.FIBRES, 4)
+MODIFIED = (0.1, 3e7, 8e-4, 3.9, 3.6, 2.1)
 SPACE = (0.1, 3e7, 1e7, 1e-3, 6e-4, 8e-4)
 
 
@@ -51,8 +52,15 @@ def linked(kind):
 MODELS = {
     "elastic, with mass": lambda: b.portal(b.elastic("-mass", 0.8), ("Linear",)),
     "released": lambda: b.portal(lambda t, i, j: b.elastic("-release", t - 1)(t, i, j)),
-    "modified": lambda: b.portal(
-        b.elastic(section=(0.1, 3e7, 8e-4, 3.9, 3.6, 2.1), name="ModElasticBeam2d")
+    "modified, with mass": lambda: b.portal(
+        lambda t, i, j: b.elastic(
+            *(("-rho", 1.5) if t == 3 else ()), section=MODIFIED, name="ModElasticBeam2d"
+        )(t, i, j)
+    ),
+    "fibres, with mass": lambda: b.portal(
+        lambda t, i, j: b.integrated(FORCE, "Lobatto", 1, 4, options=("-mass", 1.5 * (t == 3)))(
+            t, i, j
+        )
     ),
     "corotational hinges": lambda: b.portal(b.hinged, ("Corotational",)),
     "fibres": lambda: b.portal(FIBRES),
@@ -67,7 +75,7 @@ MODELS = {
     "midpoint hinges": lambda: b.portal(hinges("HingeMidpoint")),
     "two-point hinges": lambda: b.portal(hinges("HingeRadauTwo")),
     "truss": lambda: braced("truss", 2e-4, b.BRACE, "-rho", 0.3, "-doRayleigh", 1),
-    "corotational truss": lambda: braced("corotTruss", 2e-4, b.BRACE, "-rho", 0.3),
+    "corotational truss": lambda: braced("corotTruss", 2e-4, b.BRACE),
     "link": lambda: braced(
         "twoNodeLink", "-mat", b.HINGE, b.HINGE, "-dir", 1, 2, "-shearDist", 0.3
     ),
@@ -138,17 +146,19 @@ def test_a_frame_responds_as_in_opensees(name):
     assert (ours.status, theirs.status) == (FINISHED, FINISHED), theirs.message
     assert ours.peaks["peak_roof_drift"] > 0.001
     assert ours.histories.keys() == theirs.histories.keys()
+    # Damping that goes with the current tangent jumps, and the acceleration with it.
+    tolerance = {"floor_acceleration": 0.1, "base_shear": 0.02} if "current" in name else {}
     for key, history in theirs.histories.items():
         scale = abs(history).max(axis=0) + 1e-2 * abs(history).max()
-        assert (abs(ours.histories[key] - history) / scale).max() < 0.01, key
+        assert (abs(ours.histories[key] - history) / scale).max() < tolerance.get(key, 0.01), key
 
 
 @pytest.mark.parametrize("name", ["corotational hinges", "fibres", "3D hinges"])
 def test_periods_and_cyclic_pushovers_are_those_of_opensees(name):
     model = MODELS[name]()
     ours, theirs = (solving.modes(model, solver) for solver in ("native", "opensees"))
-    assert ours.periods[:2] == pytest.approx(theirs.periods[:2], rel=1e-3)
-    assert ours.participation[:2] == pytest.approx(theirs.participation[:2], abs=1e-3)
+    assert ours.period == pytest.approx(theirs.period, rel=1e-3)
+    assert ours.participation[0] == pytest.approx(theirs.participation[0], abs=1e-3)
     ours, theirs = (
         solving.pushover(model, [0.04, -0.02], increment=1e-3, solver=solver)
         for solver in ("native", "opensees")

@@ -8,6 +8,9 @@ import numpy as np
 
 from quakefit.mechanics.constraints import resolved
 from quakefit.mechanics.elements import FrictionBearing, Truss
+from quakefit.mechanics.elements.beams.elastic import ModifiedElasticBeam
+from quakefit.mechanics.elements.beams.geometry import Geometry
+from quakefit.mechanics.elements.element import Site
 from quakefit.mechanics.opensees.domain import Domain
 from quakefit.mechanics.recorders import Recorders
 
@@ -137,6 +140,13 @@ class Reader:
         ops, element = self._domain.ops, self._domain.model.elements[tag]
         if isinstance(element, FrictionBearing):
             return partial(_bearing, ops, tag, element, kind, index)
+        if (
+            isinstance(element, ModifiedElasticBeam) and kind == "Deformation"
+        ):  # which it can't give
+            geometry = Geometry(Site(self._domain.model, tag, (1.0, 1.0)), element.transformation)
+            stiffness, fixed_end = element.basic(geometry)
+            flexibility = np.linalg.inv(stiffness)[index]
+            return lambda: flexibility @ (ops.basicForce(tag) - fixed_end)
         read = getattr(ops, f"basic{kind}")
         return lambda: read(tag)[index]
 

@@ -16,6 +16,7 @@ from quakefit.mechanics.analysis import (
     Response,
     components,
 )
+from quakefit.mechanics.elements.beams.elastic import ElasticBeamColumn
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.opensees.domain import Domain
 from quakefit.mechanics.opensees.reader import Reader
@@ -41,7 +42,19 @@ def excited(model: Model, motion: Motion) -> Domain:
         tag, values = domain.tag(), (record.acc / model.units.length).tolist()
         domain.ops.timeSeries("Path", tag, "-dt", record.dt, "-values", *values, 0.0)
         domain.ops.pattern("UniformExcitation", tag, axis + 1, "-accel", tag)
+        _shake_beams_once(domain, axis, tag)
     return domain
+
+
+def _shake_beams_once(domain: Domain, axis: int, series: int) -> None:
+    """OpenSees shakes the mass of a 2D `elasticBeamColumn` twice over. This takes one back."""
+    model, ops = domain.model, domain.ops
+    elements = model.elements.values() if model.dimensions == 2 else ()
+    if beams := [part for part in elements if type(part) is ElasticBeamColumn and part.density]:
+        ops.pattern("Plain", domain.tag(), series)
+        for beam in beams:
+            for node in (node for node in beam.nodes if not model.nodes[node].fixed[axis]):
+                ops.load(node, *(np.eye(3)[axis] * beam.mass(model) / 2).tolist())
 
 
 def shake(

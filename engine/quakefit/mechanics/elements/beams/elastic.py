@@ -5,6 +5,7 @@ import numpy as np
 
 from quakefit.mechanics.commands import Definitions, Words
 from quakefit.mechanics.elements.beams.beam import Beam
+from quakefit.mechanics.elements.beams.geometry import Geometry
 from quakefit.mechanics.elements.beams.sections import ElasticPart
 from quakefit.mechanics.elements.element import Channel, Site
 from quakefit.mechanics.unsupported import Unsupported
@@ -57,6 +58,11 @@ class ElasticBeamColumn(Beam):
 
     def assemble(self, site: Site) -> list[Channel]:
         geometry = self._placed(site)
+        stiffness, fixed_end = self.basic(geometry)
+        return geometry.member(stiffness, fixed_end=fixed_end)
+
+    def basic(self, geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
+        """Its basic stiffness, and the basic forces that its load adds."""
         (first, second, across), stiffness = self.factors, np.zeros((geometry.size,) * 2)
         stiffness[0, 0], fixed_end = self.rigidities[0], np.array(self._fixed_end(geometry.length))
         if geometry.size > 3:
@@ -70,7 +76,7 @@ class ElasticBeamColumn(Beam):
                     carried = stiffness[:, pivot] / stiffness[pivot, pivot]
                     fixed_end -= carried * fixed_end[pivot]
                     stiffness -= np.outer(carried, stiffness[pivot])
-        return geometry.member(stiffness / geometry.length, fixed_end=fixed_end)
+        return stiffness / geometry.length, fixed_end
 
 
 @dataclass(frozen=True)
