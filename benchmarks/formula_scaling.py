@@ -39,7 +39,7 @@ def seconds(sample: Sample, executor: Executor | None = None) -> tuple[float, fl
 def compare(name: str, one: Executor, two: Executor) -> None:
     """In turns, so that a busy spell of the machine falls on both."""
     sample = simulated(10_000)
-    times = np.median([[seconds(sample, own) for own in (one, two)] for _ in range(9)], 0)
+    times = np.median([[seconds(sample, executor) for executor in (one, two)] for _ in range(9)], 0)
     for part, (alone, both) in zip(("islands", "whole search"), times.T, strict=True):
         print(f"{name}, {part}: one {alone:.2f} s, two {both:.2f} s: {alone / both:.2f}×")
 

@@ -68,6 +68,11 @@ def test_the_score_of_pure_noise_is_not_flattered():
     assert formula.evidence["test"]["r2"] < 0.05 and len(formula.genes) <= 1
 
 
+def test_a_search_may_start_from_any_form():
+    formula = found(programmes(lambda t: np.tanh(3 * np.log(t.d))), start=["tanh(3*ln(d))"])
+    assert formula.genes[0].tree.operator == "tanh" and formula.evidence["test"]["rmse"] < 0.1
+
+
 def test_workers_do_not_change_the_evidence():
     sample = programmes(lambda t: np.tanh(t.d) * t.fc)
     assert found(sample).to_dict() == found(sample, executor=Threads(2)).to_dict()

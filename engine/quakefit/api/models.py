@@ -120,7 +120,7 @@ def sccbf(
     keys["building"] = with_units(building.pop("building", {}) | building)
     frame = validated(FrameKeys, keys, "sccbf", "frames")
     served = Building(**frame.building.model_dump(exclude_none=True))
-    return design_frame(Frame(**frame.model_dump() | {"building": served})).model()
+    return design_frame(Frame(**frame.model_dump(exclude={"building"}), building=served)).model()
 
 
 def with_units(keys: Mapping[str, Any]) -> dict[str, Any]:

@@ -115,7 +115,7 @@ def _judged(formula: Formula, unseen: list[Predicted]) -> dict[str, Any]:
         pair = (
             (np.exp(observed - predicted), 1.0) if formula.is_logarithmic else (observed, predicted)
         )
-    if ratios := ratio_figures(*pair):  # type: ignore[arg-type]
+    if ratios := ratio_figures(*pair):
         evidence["tested_over_predicted"] = ratios
     predicted = np.concatenate([values for _, values in unseen])
     residuals = np.concatenate([part.target for part, _ in unseen]) - predicted

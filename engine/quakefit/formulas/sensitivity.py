@@ -47,7 +47,8 @@ def sobol_indices(parameters: Mapping[str, np.ndarray], response: np.ndarray) ->
     related = np.triu(abs(np.atleast_2d(np.corrcoef(list(parameters.values())))) > _RELATED, 1)
     for i, j in np.argwhere(related):
         raise InputError(f"{names[i]} and {names[j]} do not vary independently.")
-    bases, fits = [_polynomials(values) for values in parameters.values()], []
+    bases = [_polynomials(values) for values in parameters.values()]
+    fits: list[tuple[float, np.ndarray, np.ndarray]] = []
     for degree in range(1, _HIGHEST_DEGREE + 1):
         terms = np.array(list(_degrees([len(basis) - 1 for basis in bases], degree)))
         if fits and len(terms) > min(count - 1, _MOST_TERMS):

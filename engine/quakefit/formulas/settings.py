@@ -162,4 +162,4 @@ class StudySettings(SearchSettings):
     def selecting(self, select: Selection) -> Self:
         """The keys that were given, with the defaults of another selection."""
         given = {key: getattr(self, key) for key in self.model_fields_set}
-        return type(self)(**given | {"select": select})
+        return self.model_validate(given | {"select": select})

@@ -143,7 +143,7 @@ def oscillator_drifts(oscillators: Sequence[Oscillator], record: Record, damping
             frequencies[alike] ** 2 * reaches[alike],
             np.full(len(alike), _POINTS**2 / LAST_DRIFT),
         )
-        _shake(lanes, np.array([oscillators[i].bound for i in alike]), ground, count)
+        _shake(lanes, np.array([oscillators[i].bound for i in alike.tolist()]), ground, count)
         peaks[alike] = lanes[3]
     return np.minimum(peaks, LAST_DRIFT)
 

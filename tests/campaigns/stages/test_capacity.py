@@ -80,6 +80,17 @@ def test_the_held_out_recordings_teach_the_measures_nothing(out, client, tmp_pat
     assert second["formula"]["text"] == first["formula"]["text"]
 
 
+def test_settings_that_are_given_reproduce_the_measures(out, client, tmp_path):
+    learned = json.loads((out / "summary.json").read_text("utf-8"))["capacity"]
+    keys = "".join(f"{key} = {learned[key]}\n" for key in learned.pop("learned"))
+    job = write_job(tmp_path, PLAIN.replace("[1, 2]", "3") + "[capacity]\n" + keys, motions=2)
+    qf.run(job, tmp_path / "out", client=client, progress=False, report=False)
+    again = qf.open_results(tmp_path / "out")
+    for name in ("band_sa", "sd_capacity", "sd_oscillator"):
+        before = qf.open_results(out)[name].sel(record=again.record)
+        assert again[name].to_numpy() == pytest.approx(before.to_numpy(), rel=1e-9)
+
+
 def frames(tmp_path, keys):
     text = PLAIN.replace('storeys = [2, 3]\nbay = ["15 ft", "20 ft"]', "storeys = 4")
     return load_study(write_job(tmp_path, text.replace('fy = "50 ksi"\nfriction = 0.3', keys)))

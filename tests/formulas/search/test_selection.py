@@ -58,10 +58,10 @@ def test_migrants_come_from_the_front_of_the_island_before(count):
     members = [(1, 0.9, 1), (2, 0.2, 5), (3, 0.5, 9), *[(4, math.inf, 0)] * 3]
     islands = [population(*((n + i, e + n / 1e3, c) for i, e, c in members)) for n in (0, 10, 20)]
     arrivals = migrate(islands, count, np.random.default_rng(0))
-    for island, own, before in zip(arrivals, (0, 10, 20), (20, 0, 10), strict=True):
-        migrants = set(labels(island.models)) - {own + 1, own + 2, own + 3, own + 4}
+    for island, first, before in zip(arrivals, (0, 10, 20), (20, 0, 10), strict=True):
+        migrants = set(labels(island.models)) - {first + 1, first + 2, first + 3, first + 4}
         assert len(migrants) == min(count, 2) and migrants <= {before + 1, before + 2}
-        assert {own + 1, own + 2, own + 3} <= set(labels(island.models))
+        assert {first + 1, first + 2, first + 3} <= set(labels(island.models))
 
 
 def test_the_reported_front_drops_dominated_members():

@@ -148,7 +148,7 @@ class CapacityStage(Stage[ResponseHistoryStudy, Capacity]):
         return super().inputs(study, settings) | {"not_learned_from": self._held_out(study)}
 
     def _held_out(self, study: ResponseHistoryStudy) -> list[str]:
-        fits = any(getattr(study.job, name) for name in ("rank", "formula", "comparison"))
+        fits = any(getattr(study.job, name, None) for name in ("rank", "formula", "comparison"))
         return held_out_recordings(study) if fits else []
 
     def check(self, study: ResponseHistoryStudy, settings: Capacity) -> None:

@@ -42,7 +42,7 @@ class Rank(Table):
 
 def middle_structures(study: ResponseHistoryStudy) -> list[str]:
     """The frames of every height that have the middle bay, yield stress and friction."""
-    if not isinstance(table := study.job.structures, Structures):
+    if not isinstance(table := getattr(study.job, "structures", None), Structures):
         return []
     middle = [sorted(axis)[(len(axis) - 1) // 2] for axis in (table.bay, table.fy, table.friction)]
     frames = (design.frame for design in study.structures.designs)

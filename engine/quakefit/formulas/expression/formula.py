@@ -167,7 +167,7 @@ class Formula:
         overall, scatter = self.scatter, self.evidence["scatter"]
         if not (parts := scatter.get("by_prediction")) or not scatter["total"]:
             return np.full(np.shape(predicted), overall)
-        local = np.interp(predicted, *([part[key] for part in parts] for key in ("at", "rms")))
+        local = np.interp(predicted, [p["at"] for p in parts], [p["rms"] for p in parts])
         return np.asarray(local * overall / scatter["total"])
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -205,7 +205,8 @@ class Formula:
     def from_dict(cls, content: object) -> "Formula":
         """The formula that `to_dict` saved. Its other keys are its evidence."""
         fields = read_formula(content)
-        return cls(**fields | {"genes": tuple(Gene(*gene) for gene in fields["genes"])})
+        fields["genes"] = tuple(Gene(*gene) for gene in fields["genes"])
+        return cls(**fields)
 
 
 def _factor_text(tree: Tree) -> str:

@@ -64,7 +64,7 @@ def read_tree(node: object, depth: int = 1) -> Tree:
         raise damaged('each node of a tree needs one of "input", "constant" and "operator"')
     checked = validated(_NODES[kind := kinds.pop()], node)
     if kind != "operator":
-        return checked[kind]  # type: ignore[no-any-return]
+        return checked[kind]
     name, arguments = checked["operator"], checked["arguments"]
     if name not in OPERATORS:
         raise InputError(f"The formula uses the unknown operator {name!r}. Try a newer quakefit.")

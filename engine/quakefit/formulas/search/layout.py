@@ -63,7 +63,7 @@ def lay_out(sample: Sample, folds: np.ndarray, settings: SearchSettings, seed: i
     points = np.hstack([[column[order] for column in values], pairs, _probes(values, box)])
     inputs = _values_of(terminals, dict(zip(sample.columns, points, strict=True)))
     holding = [[name in inputs_of(terminal) for terminal in terminals] for name in settings.require]
-    plain = settings.select == "simplest"
+    plain = settings.select == "simplest" and not settings.start  # a user's own forms may be any
     return Layout(
         # No gene gets to read a terminal that the clip changes: its box is out of bounds.
         np.ascontiguousarray(np.clip(inputs, -LARGEST, LARGEST), dtype=np.float32),

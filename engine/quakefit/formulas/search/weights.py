@@ -160,9 +160,9 @@ def fit_formula(
     positive = {name for name, values in sample.columns.items() if values.min() >= 0}
     given, genes = genes, [tidied(gene, positive) for gene in genes]
     columns = gene_columns(genes, sample)
-    for index, gene in enumerate(given):
+    for index, tree in enumerate(given):
         if not _well_scaled(columns[index]):  # the offset or the factor was there for a reason
-            genes[index] = plain(gene, positive)
+            genes[index] = plain(tree, positive)
             columns[index] = evaluate(genes[index], sample.columns)
     weights, _ = least_squares(columns, sample.target)
     if correlation:
