@@ -38,7 +38,7 @@ def parts(out: Path, data: Path) -> dict[str, list[list[object]]]:
         "campaigns": [["campaigns.py", out / "campaigns"]],
         "solvers": [["solvers.py"], ["physics.py"], ["shear.py"]],
         "materials": [["materials.py"]],
-        "fragility": [["fragility.py"]],
+        "fragility": [["fragility.py"], ["portfolio.py"]],
         "records": [["spectra.py"], ["records.py"]],
         "trees": [
             ["trees.py"],

@@ -1,6 +1,6 @@
 """Simulated Pinching4 stick models under 200 records, to class fragilities, beside oq-vmtk.
 
-python benchmarks/portfolio.py --vmtk ENV/bin/python CHECKOUT [--buildings 1000] [--sample 400]
+python benchmarks/portfolio.py --vmtk ENV/bin/python CHECKOUT [--buildings 1000] [--sample 200]
 
 oq-vmtk is slow, so it runs a sample of the cases, spread over every class, and its time is scaled
 up. Both sides then fit a probit curve to that sample, each with its own code.
@@ -9,7 +9,9 @@ up. Both sides then fit a probit curve to that sample, each with its own code.
 import argparse
 import contextlib
 import json
+import os
 import resource
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -19,6 +21,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+# It finds OpenSeesPy's own BLAS, and closes the port that its import opens.
+LOADER = Path(__file__).parents[1] / "engine/quakefit/mechanics/opensees/library.py"
 G, HEIGHT, MASS = 9.80665, 3.0, 100.0  # m/s², m and t
 # The storeys, the period (s), the yield strength over the weight, and the ultimate ductility.
 CLASSES = {
@@ -117,6 +121,7 @@ def compare(folder, count, sample, workers, peer):
 
 def vmtk(checkout, folder):
     """As in its cloud analysis demo: a model is built for each record, and run at its step."""
+    runpy.run_path(str(LOADER))["opensees"]()
     sys.path.insert(0, str(Path(checkout) / "openquake" / "vmtk"))
     from modeller import modeller
     from postprocessor import postprocessor
@@ -153,12 +158,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--vmtk", nargs=2, metavar=("PYTHON", "CHECKOUT"))
     parser.add_argument("--buildings", type=int, default=1000)
-    parser.add_argument("--sample", type=int, default=400)
+    parser.add_argument("--sample", type=int, default=200)
     parser.add_argument("--workers", type=int)
     parser.add_argument("--within", nargs=2, help=argparse.SUPPRESS)
     asked = parser.parse_args()
     if asked.within:
         vmtk(asked.within[0], Path(asked.within[1]))
+        os._exit(0)  # as LOADER asks
     else:
         with tempfile.TemporaryDirectory() as scratch:
             compare(Path(scratch), asked.buildings, asked.sample, asked.workers, asked.vmtk)

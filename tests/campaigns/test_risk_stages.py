@@ -251,6 +251,8 @@ def test_p695_follows_the_hand_calculation_and_a_set_scaled_as_a_whole(run, quak
     assert below <= 5 < above
 
 
+SCRIPTED = '[structures]\nkind = "%s"\nunits = ["N", "m"]\n'
+SHAKING = OSCILLATOR[OSCILLATOR.index("[analysis]") :]
 FRAGILE = """
 import openseespy.opensees as ops
 
@@ -272,8 +274,7 @@ def one_iteration():
 @needs_opensees
 def test_a_failure_at_yield_is_counted_alike_everywhere_and_is_no_collapse(run, quakefit, tmp_path):
     (tmp_path / "model.py").write_text(FRAGILE)
-    structures = '[structures]\nkind = "python"\nfunction = "model.py:build"\nunits = ["N", "m"]\n'
-    text = structures + OSCILLATOR[OSCILLATOR.index("[analysis]") :]
+    text = SCRIPTED % "python" + 'function = "model.py:build"\n' + SHAKING
     summary = run(tmp_path, text + STRIPES % '["0.1 g", "2 g"]' + LIMITS, report=True, motions=3)
     out = tmp_path / "out"
     assert (summary["failed"], summary["collapsed"]) == (3, 0)
@@ -284,3 +285,64 @@ def test_a_failure_at_yield_is_counted_alike_everywhere_and_is_no_collapse(run, 
     printed = quakefit("export", out, "--as", "pelicun", "-o", tmp_path / "to").stdout
     stripes = pd.read_csv(io.StringIO(printed))
     assert (stripes.failed.tolist(), stripes.collapsed.sum()) == ([0, 3], 0)
+
+
+@needs_opensees
+def test_a_hunt_that_only_fails_finds_no_collapse_and_can_be_retried(run, client, tmp_path):
+    (tmp_path / "model.py").write_text(FRAGILE)
+    text = SCRIPTED % "python" + 'function = "model.py:build"\n' + SHAKING + "[ida]"
+    found = run(tmp_path, text, report=True, motions=1)["ida"]
+    assert (found["collapsed"], found["failed"], found["not_bracketed"]) == (0, 6, 1)
+    assert pd.read_csv(tmp_path / "out/ida.csv").collapse_intensity_g.isna().all()
+    job, out = tmp_path / "job.toml", tmp_path / "out"
+    qf.run(job, out, client=client, retry_failed=True, report=False, progress=False)
+    assert (out / ".ida.journal").read_text().count('"failed"') == 12
+
+
+TWO_WAY = """
+model basic -ndm 3 -ndf 3
+node 1 0 0 0
+node 2 0 0 0 -mass 1e5 1e5 0
+fix 1 1 1 1
+fix 2 0 0 1
+uniaxialMaterial Steel01 1 3e5 2e7 -0.02
+uniaxialMaterial Steel01 2 6e5 6e7 -0.02
+element zeroLength 1 1 2 -mat 1 2 -dir 1 2
+rayleigh 1.0 0 0 0
+"""
+
+
+@needs_opensees
+def test_a_3d_model_takes_both_components_through_to_the_exports(run, quakefit, tmp_path):
+    (tmp_path / "model.tcl").write_text(TWO_WAY)
+    text = SCRIPTED % "opensees" + 'script = "model.tcl"\nfloors = [1, 2]\nheights = ["3 m"]\n'
+    text += SHAKING + 'components = 2\n[p695]\n[fragility]\nmeasure = "PGA"'
+    run(tmp_path, text.replace("components = 2", "components = 2\nscale = 1"), motions=8)
+    out = tmp_path / "out"
+    margin, collapses = pd.read_csv(out / "p695.csv").iloc[0], pd.read_csv(out / "ida.csv")
+    assert margin.acmr == pytest.approx(1.2 * margin.cmr * margin.ssf) and len(collapses) == 4
+    records = qf.read_records(tmp_path / "motions", dt=0.01, units="g")
+    pga = stats.gmean([abs(record.acc).max() / G for record in records])
+    expected = pga * stats.gmean(collapses.collapse_factor)
+    assert pd.read_csv(out / "fragility.csv")["median"][0] == pytest.approx(expected, rel=0.02)
+    printed = io.StringIO(quakefit("export", out, "--as", "pelicun").stdout)
+    demands, results = pd.read_csv(printed, skiprows=[1]), qf.open_results(out).squeeze()
+    assert demands["1-PID-1-2"].to_numpy() == pytest.approx(results.peak_storey_drift_y.to_numpy())
+    assert demands["1-RID-1-1"].to_numpy() == pytest.approx(
+        results.residual_storey_drift_x.to_numpy()
+    )
+
+
+@needs_opensees
+def test_the_demos_job_runs_from_its_script_to_a_verdict_and_a_rate(quakefit, client, tmp_path):
+    quakefit("init", "collapse", "-o", job := tmp_path / "job.toml")
+    text = job.read_text().replace('"p695-far"', '"p695-far"\nlast = 6\n[analysis]\naudit = 0')
+    job.write_text(text.replace("[ida]", "[ida]\ntolerance = 0.4\nanalyses = 3"))
+    summary = qf.run(job, tmp_path / "out", client=client, report=False, progress=False)
+    (frame,), rates = summary["p695"]["archetypes"], summary["risk"]["rates"]
+    assert frame["period_s"] == pytest.approx(1.4 * 0.028 * 54**0.8, rel=0.002)
+    assert frame["design_shear_kN"] == pytest.approx(
+        0.6 / frame["period_s"] / 8 * 2800 * 4.4482, 1e-3
+    )
+    assert frame["verdict"] == "pass" and summary["ida"]["failed"] == 0
+    assert (np.diff([row["annual_rate"] for row in rates]) < 0).all()
