@@ -241,4 +241,5 @@ def _usgs_entry(entry: Any) -> tuple[str, np.ndarray, np.ndarray]:
         x, rates = total["values"]["xs"], total["values"]["ys"]
     else:
         x, rates = about["xvalues"], total["yvalues"]
-    return str(about["imt"]["value"]), *np.array([x, rates], float).reshape(2, -1)
+    x, rates = np.array([x, rates], float).reshape(2, -1)
+    return str(about["imt"]["value"]), x, rates

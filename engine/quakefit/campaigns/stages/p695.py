@@ -81,7 +81,7 @@ def _archetypes(study: ResponseHistoryStudy, settings: P695Table) -> list[Archet
     names = study.labels["structure"]
     for name in settings.archetypes.keys() - set(names):
         raise InputError(f"archetypes: no structure is named {name!r}. One is {names[0]!r}.")
-    found = []
+    found: list[Archetype] = []
     for name, group in zip(names, study.labels.get("class", ["all"] * len(names)), strict=True):
         given = settings.archetypes.get(name, Archetype())
         keys = {key: getattr(given, key) for key in given.model_fields_set}
