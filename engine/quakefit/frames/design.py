@@ -212,8 +212,7 @@ def _member_demands(
         dof for dof in assembly.equations if dof not in supports and dof[0] not in model.floors
     ]
     members = sum(len(group.ends) for group in frame.groups)
-    lengths = [assembly.channels[tag][0].length for tag in range(1, members + 1)]
-    directions = assembly.rows.toarray()[:members].T * lengths
+    directions = assembly.dense_rows[:members].T
     equilibrium = directions[[assembly.equations[dof] for dof in joints]]
 
     def member_forces(loads: np.ndarray) -> np.ndarray:
@@ -231,7 +230,7 @@ def _member_demands(
     spectrum = DesignSpectrum(frame.building.sds, frame.building.sd1)(periods[: frame.storeys])
     squares = np.zeros(members)
     for mode in range(1, frame.storeys):
-        inertia = assembly.mass @ mode_shapes[:, mode]
+        inertia = assembly.masses * mode_shapes[:, mode]
         forces = spectrum[mode] * (inertia @ assembly.shaken[0]) * inertia[floor_dofs]
         loads = np.zeros_like(rocking)
         loads[windward] = np.outer(forces, [1, -frame.friction])

@@ -123,7 +123,9 @@ class Analysis:
         return max(self.tail_blocks, min(math.ceil(_PERIODS_IN_TAIL * period / BLOCK), 1200))
 
     def shaking_blocks(self, motion: Motion) -> int:
-        return max(math.ceil(r.npts * r.dt / BLOCK - 1e-9) for r in components(motion))
+        if not isinstance(motion, Record):
+            return max(map(self.shaking_blocks, motion))
+        return math.ceil(len(motion.acc) * motion.dt / BLOCK - 1e-9)
 
     def blocks(self, motion: Motion) -> int:
         """Those that histories cover."""
@@ -183,7 +185,8 @@ def modes_of(
     # Any mix of modes with one period is a mode. Take the mix that has all of the first direction.
     floors, excitation = floors.copy(), excitation.copy()
     distinct = np.flatnonzero(np.diff(squares) > 1e-6 * abs(squares[1:])) + 1
-    for alike in (part for part in np.split(np.arange(len(squares)), distinct) if len(part) > 1):
+    edges = pairwise([0, *distinct.tolist(), len(squares)])
+    for alike in (slice(start, end) for start, end in edges if end > start + 1):
         mix = np.linalg.qr(excitation[alike], "complete")[0].T
         floors[alike], excitation[alike] = (
             np.tensordot(mix, floors[alike], 1),

@@ -1,14 +1,16 @@
 """A model's equations: its free degrees of freedom, matrices and loads, and what is recorded."""
 
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from quakefit.base.errors import InputError
 from quakefit.mechanics.analysis import Modes, modes_of
 from quakefit.mechanics.constraints import resolved
 from quakefit.mechanics.elements.element import Channel, Port, Resistance, Site
@@ -18,6 +20,8 @@ from quakefit.mechanics.recorders import Recorders
 # The root mean square of the unbalanced forces at which a step has converged, as a share of a
 # storey's weight. What is left is carried into the next step, so it does not build up.
 _TOLERANCE = 1e-4
+
+_SMALL = 150  # equations
 
 
 class Term(NamedTuple):
@@ -42,15 +46,15 @@ class Assembly:
         Every element's, followed by probes of the floors' movement, which resist nothing.
     rows
         [row, equation]: how the displacements deform all of them.
-    mass, shaken
-        M, and [direction, equation] the movement of the whole along each direction.
+    mass, masses, shaken
+        M, its diagonal, and [direction, equation] the movement of the whole along each direction.
     """
 
     def __init__(self, model: Model) -> None:
         self.model = model
         counts = [len(node.fixed) for node in model.nodes.values()]
         self._first = dict(zip(model.nodes, accumulate(counts, initial=0), strict=False))
-        self._number_equations(sum(counts))
+        self._number_equations()
 
         storeys, (force, length) = len(model.storey_heights), model.units
         unbalance = _TOLERANCE * len(self.equations) ** 0.5 * model.weight / force / storeys
@@ -73,27 +77,53 @@ class Assembly:
             np.array([[self.start[probe] for probe, _ in pair[kind]] for pair in probes])
             for kind in (0, 1)
         )
-        nodal = _stacked([(part.rows, dofs) for part, dofs in placed], sum(counts))
-        self.rows = nodal @ self.transformation
-        self.rows.eliminate_zeros()
+        nodal = [(part.rows, dofs) for part, dofs in placed]
+        if self._is_small:
+            self.dense_rows = _dense(nodal, sum(counts))[:, self._free]
+        else:
+            self.rows = _stacked(nodal, sum(counts)) @ self.transformation
+            self.rows.eliminate_zeros()
         self.volumes = np.repeat([part.volume for part in self.resistances], np.diff(starts))
         self._add_masses_and_loads()
 
-    def _number_equations(self, size: int) -> None:
+    def _number_equations(self) -> None:
         model, dependent = self.model, resolved(self.model)
         every = [(tag, dof) for tag, node in model.nodes.items() for dof in range(len(node.fixed))]
         self.equations = {dof: i for i, dof in enumerate(d for d in every if d not in dependent)}
-        entries = [
-            (factor, place, self.equations[free])
-            for place, dof in enumerate(every)
-            for free, factor in dependent.get(dof, {dof: 1.0}).items()
-        ]
-        factors, *places = zip(*entries, strict=True) if entries else ((), (), ())
-        self.transformation = sparse.csr_array((factors, places), (size, len(self.equations)))
+        self._combinations = [dependent.get(dof, {dof: 1.0}) for dof in every]
+        self._free = np.array([dof not in dependent for dof in every])
+        # A campaign sets up thousands of these, and sparse matrices are slow to make.
+        self._is_small = len(self.equations) <= _SMALL and not model.constraints
         kinds = np.array([dof for _, dof in self.equations], int)
         self.rotational = kinds >= model.dimensions
         self.shaken = np.array([kinds == axis for axis in model.directions], float)
         self._nodal_shaken = np.array([[d == axis for _, d in every] for axis in model.directions])
+
+    @cached_property
+    def transformation(self) -> Any:
+        """[nodal degree of freedom, equation]."""
+        entries = [
+            (factor, place, self.equations[free])
+            for place, combination in enumerate(self._combinations)
+            for free, factor in combination.items()
+        ]
+        factors, *places = zip(*entries, strict=True) if entries else ((), (), ())
+        return sparse.csr_array((factors, places), (len(self._free), len(self.equations)))
+
+    @cached_property
+    def rows(self) -> Any:
+        return sparse.csr_array(self.dense_rows)
+
+    @cached_property
+    def dense_rows(self) -> np.ndarray:
+        return self.rows.toarray()
+
+    @property
+    def _rows(self) -> Any:
+        return self.dense_rows if self._is_small else self.rows
+
+    def _on_equations(self, nodal: np.ndarray) -> np.ndarray:
+        return nodal[..., self._free] if self._is_small else nodal @ self.transformation
 
     def _dofs(self, nodes: Iterable[int]) -> list[int]:
         first, model = self._first, self.model
@@ -108,7 +138,7 @@ class Assembly:
         return sways, [probe([1.0], [dof]) for dof in dofs[1:]]
 
     def _add_masses_and_loads(self) -> None:
-        model, to_nodes = self.model, self.transformation
+        model = self.model
         mass = np.array([value for node in model.nodes.values() for value in node.mass], float)
         damping, load = mass * model.damping.mass, np.zeros(len(mass))
         for node, factor in model.node_damping.items():
@@ -121,9 +151,13 @@ class Assembly:
                 damping[dofs] += site.mass * site.rayleigh.mass
             if site.load is not None:
                 load[self._dofs(model.elements[tag].nodes)] += site.load
-        self._nodal_damping, self.load = damping, to_nodes.T @ load
-        self.mass = self._from_nodes(mass)
-        self.inertia = (self._nodal_shaken * mass) @ to_nodes  # M·ι [direction, equation]
+        self._nodal_mass, self._nodal_damping, self.load = mass, damping, self._on_equations(load)
+        self.inertia = self._on_equations(self._nodal_shaken * mass)  # M·ι [direction, equation]
+        self.masses = mass[self._free] if self._is_small else self.mass.diagonal()
+
+    @cached_property
+    def mass(self) -> Any:
+        return self._from_nodes(self._nodal_mass)
 
     def _from_nodes(self, diagonal: np.ndarray) -> Any:
         matrix = (self.transformation.T * diagonal).tocsr() @ self.transformation
@@ -141,6 +175,15 @@ class Assembly:
         matrix = self.rows.T.tocsr() @ (_stacked(parts, self.rows.shape[0]) @ self.rows)
         matrix.eliminate_zeros()
         return matrix
+
+    def dense_matrix(self, blocks: Iterable[tuple[Resistance, np.ndarray]]) -> np.ndarray:
+        if not self._is_small:
+            return self.matrix(blocks).toarray()
+        rows, middle = self.dense_rows, np.zeros((len(self.volumes),) * 2)
+        for part, block in blocks:
+            span = slice(self.start[part], self.start[part] + len(block))
+            middle[span, span] = block
+        return (rows.T * self.volumes) @ (middle @ rows)
 
     def damping_blocks(self) -> dict[Resistance, np.ndarray]:
         """The viscosity of each resistance that never changes, Rayleigh's share included."""
@@ -166,7 +209,7 @@ class Assembly:
         """`vibration` with each resistance's engaged share of its initial stiffness: the base down,
         one bearing of each pair in contact, no friction and no P-Δ."""
         engaged = ((part, part.stiffness * part.engaged) for part in self.resistances)
-        return self.vibration(self.matrix(engaged))
+        return self.vibration((self.dense_matrix if self._is_small else self.matrix)(engaged))
 
     def vibration(self, stiffness: Any) -> tuple[np.ndarray, np.ndarray]:
         """Every ω², from the lowest up, and shapes of unit modal mass [equation, mode].
@@ -174,22 +217,32 @@ class Assembly:
         It is solved for the flexibility on the masses, where massless and all but rigid degrees
         of freedom cost the long periods no accuracy.
         """
-        massive = np.flatnonzero(self.mass.diagonal() > 0)
-        mass = self.mass[massive][:, massive].toarray()
+        massive = np.flatnonzero(self.masses > 0)
+        whole = np.diag(self.masses) if self._is_small else self.mass
+        mass = whole[np.ix_(massive, massive)]
+        mass = mass if self._is_small else mass.toarray()
         if np.count_nonzero(mass) == len(mass):
             root = np.sqrt(mass)
         else:
-            sizes, axes = linalg.eigh(mass)
+            sizes, axes = np.linalg.eigh(mass)
             kept = sizes > 1e-14 * sizes[-1]
             root = axes[:, kept] * np.sqrt(sizes[kept])
         forces = np.zeros((len(self.equations), root.shape[1]))
         forces[massive] = root
         # The shift lets a mechanism show as a long period, and not as a singular matrix.
         shift = 1e-6
-        shifted = stiffness + shift * self.mass
-        shifted = shifted + sparse.diags_array((shifted.diagonal() == 0).astype(float))
-        moved = splu(sparse.csc_array(shifted)).solve(forces)
-        inverses, mixes = linalg.eigh(root.T @ moved[massive])
+        shifted = stiffness + shift * whole
+        unheld = (shifted.diagonal() == 0).astype(float)
+        try:
+            if self._is_small:
+                moved = np.linalg.solve(shifted + np.diag(unheld), forces)
+            else:
+                moved = splu(sparse.csc_array(shifted + sparse.diags_array(unheld))).solve(forces)
+        except (RuntimeError, np.linalg.LinAlgError):
+            raise InputError(
+                "the model is a mechanism. Look for a node that nothing holds."
+            ) from None
+        inverses, mixes = np.linalg.eigh(root.T @ moved[massive])
         order = np.argsort(-abs(inverses))
         order = order[abs(inverses[order]) > 1e-13 * abs(inverses).max()]
         inverses, mixes = inverses[order], mixes[:, order]
@@ -200,7 +253,7 @@ class Assembly:
         return 1 / inverses - shift, shapes
 
     def modes(self, squares: np.ndarray, shapes: np.ndarray) -> Modes:
-        floors = np.array([self.rows[rows] @ shapes for rows in self.floor_rows])
+        floors = np.array([self._rows[rows] @ shapes for rows in self.floor_rows])
         masses = (self.inertia * self.shaken).sum(axis=1)
         return modes_of(squares, floors.transpose(2, 0, 1), (self.inertia @ shapes).T, masses)
 
@@ -215,14 +268,16 @@ class Assembly:
             )
         signals += ([Term("acceleration", row, length)] for row in self.floor_rows.ravel())
         for shaken in self.shaken:
-            reach = self.rows @ shaken * self.volumes * force
-            reach[abs(reach) < 1e-9 * abs(self.rows) @ shaken * self.volumes * force] = 0.0
+            reach = self._rows @ shaken
+            reach[abs(reach) < 1e-9 * abs(self._rows) @ shaken] = 0.0
+            reach *= self.volumes * force
+            starts = list(self.start.values())
             signals.append(
                 [
                     term
-                    for part, start in self.start.items()
-                    for index in np.flatnonzero(reach[start : start + len(part.rows)])
-                    for term in self._force(Channel(part, index), reach[start + index])
+                    for row in np.flatnonzero(reach).tolist()
+                    for part in [self.resistances[bisect(starts, row) - 1]]
+                    for term in self._force(Channel(part, row - self.start[part]), reach[row])
                 ]
             )
         signals += (self._deformation(self.channels[tag][0], length) for tag in recorders.bases)
@@ -258,9 +313,20 @@ class Assembly:
         return terms
 
 
+def _dense(blocks: Sequence[tuple[np.ndarray, Sequence[int]]], width: int) -> np.ndarray:
+    values, columns, ends = _entries(blocks)
+    places = np.repeat(np.arange(len(ends) - 1) * width, np.diff(ends)) + columns
+    return np.bincount(places, values, (len(ends) - 1) * width).reshape(-1, width)
+
+
 def _stacked(blocks: Sequence[tuple[np.ndarray, Sequence[int]]], width: int) -> Any:
     """A sparse matrix of dense blocks, one under another, each in its own columns."""
+    values, columns, ends = _entries(blocks)
+    return sparse.csr_array((values, columns, ends), (len(ends) - 1, width))
+
+
+def _entries(blocks: Sequence[tuple[np.ndarray, Sequence[int]]]) -> tuple[Any, Any, Any]:
     values = np.concatenate([block.ravel() for block, _ in blocks])
     columns = [column for block, places in blocks for column in list(places) * len(block)]
     ends = np.cumsum([0, *(len(places) for block, places in blocks for _ in range(len(block)))])
-    return sparse.csr_array((values, columns, ends), (len(ends) - 1, width))
+    return values, columns, ends

@@ -1,5 +1,6 @@
 """What a solver reads as it steps, and the named responses that come of it."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -90,33 +91,55 @@ class Recorders:
         failure
             Why the solver stopped. It is a collapse all the same if a drift shows one.
         """
-        if not np.isfinite(peak).all():
-            return Response(FAILED, end_time, message=failure or "The response overflowed.")
-        exceeded = peak[self.storey_drift].max() > self.analysis.collapse_drift
-        status = COLLAPSED if exceeded else FAILED if failure else FINISHED
-        peaks = self.peaks(peak, residual if status == FINISHED else None)
-        histories = {}
-        if samples is not None and self.analysis.histories:
-            histories = self.histories(samples[: int(end_time / HISTORY_STEP + 1e-6) + 1])
-        return Response(status, end_time, peaks, histories, failure if status == FAILED else "")
+        levels = np.full(self.drifts, np.nan) if residual is None else residual
+        return self.responses([end_time], peak[None], levels[None], [samples], [failure])[0]
+
+    def responses(
+        self,
+        end_times: Sequence[float],
+        peak: np.ndarray,
+        residual: np.ndarray,
+        samples: Sequence[np.ndarray | None],
+        failures: Sequence[str],
+    ) -> list[Response]:
+        """`response` for many cases, which are the first axis of each argument."""
+        finite = np.isfinite(peak).all(axis=1).tolist()
+        exceeded = (peak[:, self.storey_drift].max(axis=1) > self.analysis.collapse_drift).tolist()
+        columns, found = self._peaks(peak.T, residual.T), []
+        values = zip(*(v.tolist() if v.ndim == 1 else v.T for v in columns.values()), strict=True)
+        lasting = [name for name in columns if name.startswith("residual")]
+        for case, (time, failure, row) in enumerate(zip(end_times, failures, values, strict=True)):
+            if not finite[case]:
+                found.append(Response(FAILED, time, message=failure or "The response overflowed."))
+                continue
+            status = COLLAPSED if exceeded[case] else FAILED if failure else FINISHED
+            peaks, histories = dict(zip(columns, row, strict=True)), {}
+            for name in lasting if status != FINISHED else ():
+                del peaks[name]
+            if self.analysis.histories and (kept := samples[case]) is not None:
+                histories = self.histories(kept[: int(time / HISTORY_STEP + 1e-6) + 1])
+            found.append(
+                Response(status, time, peaks, histories, "" if exceeded[case] else failure)
+            )
+        return found
 
     def collapsed(self, peak: np.ndarray) -> bool:
         return bool(peak[self.storey_drift].max() > self.analysis.collapse_drift)
 
-    def peaks(self, peak: np.ndarray, residual: np.ndarray | None) -> dict[str, np.ndarray | float]:
-        """A 3D model has each by direction too. The plain name is then the larger of the two."""
+    def _peaks(self, peak: np.ndarray, residual: np.ndarray) -> dict[str, np.ndarray]:
+        """From [quantity, case]. In 3D each is by direction too; the plain name is the larger."""
         sized = {f"peak_{name}": self._by_direction(peak, name) for name in _BY_DIRECTION}
-        for name in _BY_DIRECTION[:2] if residual is not None else ():
+        for name in _BY_DIRECTION[:2]:
             sized[f"residual_{name}"] = abs(self._by_direction(residual, name))
         peaks = {name: values.max(axis=0) for name, values in sized.items()}
         for place, axis in enumerate(_AXES if self.directions > 1 else ()):
             peaks |= {name + axis: values[place] for name, values in sized.items()}
         for name, present in (("uplift", self.bases), ("pt_force", self.tendons)):
             if present:
-                peaks[f"peak_{name}"] = peak[getattr(self, name)].max()
+                peaks[f"peak_{name}"] = peak[getattr(self, name)].max(axis=0)
         if self.yielding:
-            peaks["peak_member_ductility"] = peak[self.ductility].max()
-            peaks["yielded_members"] = float(np.count_nonzero(peak[self.ductility] > 1))
+            peaks["peak_member_ductility"] = peak[self.ductility].max(axis=0)
+            peaks["yielded_members"] = (peak[self.ductility] > 1).sum(axis=0, dtype=float)
         for name in ("element_force", "element_deformation") if self.channels else ():
             peaks[f"peak_{name}"] = peak[getattr(self, name)]
         return peaks
@@ -138,7 +161,7 @@ class Recorders:
     def names(self) -> tuple[list[str], list[str]]:
         """Those of a finished case's peaks, and of its histories."""
         blank = np.zeros(self.count)
-        return list(self.peaks(blank, blank)), list(self.histories(blank[None]))
+        return list(self._peaks(blank, blank)), list(self.histories(blank[None]))
 
     def _by_direction(self, values: np.ndarray, name: str) -> np.ndarray:
         by_storey = (self.storeys,) if name in ("storey_drift", "floor_acceleration") else ()

@@ -8,6 +8,7 @@ Native kernels compile `advance_tail`, and OpenSees' child processes run it as i
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +18,15 @@ _PLACE, _LENGTH, _LEFT = range(3)
 
 
 def new_tail(
-    shaking: int, window: int, extends: bool, drifts: int
+    shaking: Any, window: int, extends: bool, drifts: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The clock and the sums of a case with `shaking` blocks of record, and a first `window`."""
+    """The clock and the sums of a case with `shaking` blocks of record, and a first `window`.
+
+    For an array of cases, they are the first axis of both.
+    """
     left = _LONGEST_TAIL - window if extends else 0
-    return np.array([-shaking, window, left]), np.zeros((3, drifts + 1))
+    clock = np.stack(np.broadcast_arrays(np.negative(shaking), window, left), axis=-1)
+    return clock, np.zeros((*np.shape(shaking), 3, drifts + 1))
 
 
 def advance_tail(clock: np.ndarray, sums: np.ndarray, means: np.ndarray, peaks: np.ndarray) -> bool:
@@ -58,4 +63,4 @@ def advance_tail(clock: np.ndarray, sums: np.ndarray, means: np.ndarray, peaks: 
 
 def residuals(sums: np.ndarray) -> np.ndarray:
     """Each drift's level, with its sign."""
-    return sums[0, :-1] / sums[0, -1]
+    return sums[..., 0, :-1] / sums[..., 0, -1:]

@@ -17,6 +17,14 @@ from typing import Any, TypeAlias
 Operation: TypeAlias = tuple[str, *tuple[int, ...]]
 Value: TypeAlias = "Lanes | float"
 
+# How many of an operation's first whole numbers are not places.
+_INDICES = {"number": 1, "value": 1, "load": 1, "store": 1, "shared": 1, "read": 2, "write": 2}
+
+
+def inputs(operation: Operation) -> tuple[int, ...]:
+    """The places of the results that it takes."""
+    return operation[1:][_INDICES.get(operation[0], 0) :]
+
 
 class Program:
     """Operations on the rows of two arrays [row, lane]: its own state, and a shared one."""
@@ -46,13 +54,44 @@ class Program:
         return Mask(self, self.apply(name, *operands).place)
 
     def place(self, value: Value) -> int:
-        if isinstance(value, Mask):
-            value = value.choose(1.0, 0.0)
-        return (value if isinstance(value, Lanes) else self.number(float(value))).place
+        if not isinstance(value, Lanes):
+            return self.number(float(value)).place
+        return value.choose(1.0, 0.0).place if type(value) is Mask else value.place
 
     def add(self, name: str, *operands: int) -> Lanes:
         self.operations.append((name, *operands))
         return Lanes(self, len(self.operations) - 1)
+
+    def pruned(self, outputs: list[int]) -> tuple[Program, list[int]]:
+        """What the results at `outputs` need, and their places then. It must store nothing."""
+        needed = set(outputs)
+        for place in range(len(self.operations))[::-1]:
+            if place in needed or self.operations[place][0] in ("branch", "join"):
+                needed.update((place, *inputs(self.operations[place])))
+        program = Program(self.double)
+        moved = program._copy(self, sorted(needed), None)
+        return program, [moved[place] for place in outputs]
+
+    def include(self, other: Program, shared: list[Lanes], outputs: list[int]) -> list[Lanes]:
+        """Do here what `other` does, with `shared` for its shared rows."""
+        moved = self._copy(other, range(len(other.operations)), shared)
+        return [Lanes(self, moved[place]) for place in outputs]
+
+    def _copy(self, other: Program, places: Any, shared: list[Lanes] | None) -> dict[int, int]:
+        moved, operations = dict[int, int](), self.operations
+        for place in places:
+            name, *operands = other.operations[place]
+            moved[place] = len(operations)
+            if name == "number":
+                operations.append((name, len(self.numbers)))
+                self.numbers.append(other.numbers[operands[0]])
+            elif name != "shared":
+                operations.append((name, *[moved[operand] for operand in operands]))
+            elif shared is None:
+                operations.append((name, *operands))
+            else:
+                moved[place] = shared[operands[0]].place
+        return moved
 
 
 def _operator(name: str, reflected: bool = False, test: bool = False) -> Any:

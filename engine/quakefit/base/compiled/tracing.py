@@ -196,9 +196,12 @@ class _Tracer:
         if not isinstance(function, FunctionType) or function.__code__.co_filename == _FILE:
             return self._functions.get(function, function)(*arguments, **named)
         body, names, signature = _parsed(function)
-        bound = signature.bind(*arguments, **named)
-        bound.apply_defaults()
-        scope = {"__builtins__": names, "__tracer__": self, **bound.arguments}
+        scope = {"__builtins__": names, "__tracer__": self}
+        if len(arguments) == function.__code__.co_argcount == len(signature.parameters):
+            scope.update(zip(signature.parameters, arguments, strict=True))
+        else:
+            (bound := signature.bind(*arguments, **named)).apply_defaults()
+            scope.update(bound.arguments)
         result = self._run(body, scope)
         for name in scope:
             self._written.pop((id(scope), name), None)

@@ -44,22 +44,23 @@ class FrictionBearing(Element):
         contact = site.nonlinear(
             [site.relative((-self.direction, 0.0)), site.relative((0.0, 1.0))],
             np.eye(2) * self.stiffness,
-            self._trial,
-            Memory(State(friction=0.0)),
+            _trial,
+            *(Memory(State(friction=0.0)), self.gap, self.stiffness, self.friction),
             fitted=True,
             engaged=np.array([0.5, 0.0]),  # one of each pair in contact, and no friction
         )
         return [Channel(contact, 0), Channel(contact, 1)]
 
-    def _trial(self, port: Any, state: State) -> None:
-        overlap = port.deformation[0] - self.gap
-        normal = max(overlap, 0.0) * self.stiffness
-        limit, stuck = normal * self.friction, port.step[1] * self.stiffness + state.friction
-        state.friction = max(min(stuck, limit), -limit)
-        port.force = normal, state.friction
-        across = self.stiffness if overlap > 0 else 0.0
-        port.tangent = (across, 0.0), (0.0, self.stiffness if abs(stuck) < limit else 0.0)
-
     @property
     def components(self) -> tuple[Component, ...]:
         return Component("normal"), Component("friction")
+
+
+def _trial(port: Any, state: State, gap: float, stiffness: float, friction: float) -> None:
+    overlap = port.deformation[0] - gap
+    normal = max(overlap, 0.0) * stiffness
+    limit, stuck = normal * friction, port.step[1] * stiffness + state.friction
+    state.friction = max(min(stuck, limit), -limit)
+    port.force = normal, state.friction
+    across = stiffness if overlap > 0 else 0.0
+    port.tangent = (across, 0.0), (0.0, stiffness if abs(stuck) < limit else 0.0)

@@ -168,7 +168,11 @@ class Site:
 
     def relative(self, vector: Any, rotation: bool = False) -> np.ndarray:
         """The second node's `row`, less the first's."""
-        return self.row(1, vector, rotation) - self.row(0, vector, rotation)
+        if rotation:
+            return self.row(1, vector, True) - self.row(0, vector, True)
+        row, dimensions = self.row(1, vector), self.coordinates.shape[1]
+        row[:dimensions] -= vector[:dimensions]
+        return row
 
     def lump(self, mass: float) -> None:
         """Share a mass between the two ends."""
@@ -177,7 +181,7 @@ class Site:
 
     def resist(self, rows: Any, stiffness: Any, **options: Any) -> Resistance:
         self.resistances.append(
-            Resistance(np.atleast_2d(rows), np.atleast_2d(stiffness), **options)
+            Resistance(np.array(rows, ndmin=2), np.array(stiffness, ndmin=2), **options)
         )
         return self.resistances[-1]
 

@@ -28,13 +28,20 @@ class Gap(Element):
 
     def assemble(self, site: Site) -> list[Channel]:
         opening = site.row(0, -np.array(self.direction))
-        return [Channel(site.nonlinear(opening, self.stiffness, self._trial, engaged=self.engaged))]
-
-    def _trial(self, port: Any) -> None:
-        (opening,) = port.deformation
-        port.force = (min(opening, 0.0) * self.stiffness,)
-        port.tangent = ((0.0 if opening > 0 else self.stiffness,),)
+        return [
+            Channel(
+                site.nonlinear(
+                    opening, self.stiffness, _trial, self.stiffness, engaged=self.engaged
+                )
+            )
+        ]
 
     @property
     def recorded(self) -> str | None:
         return "uplift" if self.direction[1] < 0 else None
+
+
+def _trial(port: Any, stiffness: float) -> None:
+    (opening,) = port.deformation
+    port.force = (min(opening, 0.0) * stiffness,)
+    port.tangent = ((0.0 if opening > 0 else stiffness,),)

@@ -1,9 +1,10 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 from quakefit.mechanics.commands import Definitions, Words
 from quakefit.mechanics.elements.element import Channel, Element, Site
-from quakefit.mechanics.materials import Material
+from quakefit.mechanics.materials import Material, Steel01
 from quakefit.mechanics.model import Model
 
 
@@ -41,8 +42,12 @@ class Truss(Element):
     def assemble(self, site: Site) -> list[Channel]:
         axis, length = site.axis()
         self._add_mass(site, length)
-        options = {"volume": self.area * length, "damped": self.damped, "fitted": self.fitted}
-        bar = site.spring(site.relative(axis) / length, self.material, **options)
+        row, options = site.relative(axis), {"damped": self.damped, "fitted": self.fitted}
+        if isinstance(steel := self.material, Steel01) and self.area > 0:
+            # As force against elongation, which spares a frame a fifth of its operations.
+            law = _for_bar(steel, self.area, length)
+            return [Channel(site.spring(row, law, **options), yield_strain=law.yield_strain)]
+        bar = site.spring(row / length, self.material, volume=self.area * length, **options)
         return [Channel(bar, 0, length, self.area, self.material.yield_strain)]
 
     def _add_mass(self, site: Site, length: float) -> None:
@@ -60,3 +65,8 @@ class Truss(Element):
 
     def mass(self, model: Model) -> float:
         return self.density and self.density * self.length(model)
+
+
+@lru_cache(maxsize=1024)
+def _for_bar(steel: Steel01, area: float, length: float) -> Steel01:
+    return replace(steel, strength=steel.strength * area, modulus=steel.modulus * area / length)

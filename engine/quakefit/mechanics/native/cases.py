@@ -1,7 +1,7 @@
 """The cases of one call, as arrays for either method's kernel, and their ends."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from quakefit.mechanics.analysis import (
     Response,
     components,
 )
-from quakefit.mechanics.recorders import Recorders, seconds
+from quakefit.mechanics.recorders import Recorders
 
 RUNNING, ENDED, STOPPED = range(3)  # it has stopped if a drift exceeds the limit
 SAMPLES_IN_BLOCK = round(BLOCK / HISTORY_STEP)
@@ -42,21 +42,19 @@ class Cases(NamedTuple):
 def new_cases(motions: Sequence[Motion], recorders: Recorders, period: float, unit: float) -> Cases:
     """`unit` is the model's unit of length, in m."""
     analysis, count = recorders.analysis, len(motions)
-    records, pieces, end = np.zeros(2 * count, _RECORD), list[Any](), 0
-    for case, motion in enumerate(motions):
-        for direction, record in enumerate(components(motion)):
-            pieces += [record.acc, [0.0]]
-            records[2 * case + direction] = end, record.npts, 1 / record.dt
-            end += record.npts + 1
-    window, extends = analysis.first_window(period), analysis.free_vibration is None
-    tails = [
-        residual.new_tail(analysis.shaking_blocks(motion), window, extends, recorders.drifts)
-        for motion in motions
-    ]
-    samples = max(map(analysis.history_samples, motions)) if analysis.histories else 0
-    ground = np.concatenate(pieces)
+    given = [(2 * i + j, r) for i, m in enumerate(motions) for j, r in enumerate(components(m))]
+    places, zero = [place for place, _ in given], np.zeros(1)
+    ground = np.concatenate([part for _, record in given for part in (record.acc, zero)] + [zero])
     if unit != 1:
         ground /= unit
+    records = np.zeros(2 * count, _RECORD)
+    records["start"], records["count"] = len(ground) - 2, 1  # a direction that is still
+    records["count"][places] = lengths = np.array([record.npts for _, record in given])
+    records["start"][places] = np.cumsum(lengths + 1) - lengths - 1
+    records["rate"][places] = [1 / record.dt for _, record in given]
+    shaking = np.array(list(map(analysis.shaking_blocks, motions)))
+    window, extends = analysis.first_window(period), analysis.free_vibration is None
+    samples = max(map(analysis.history_samples, motions)) if analysis.histories else 0
     return Cases(
         ground,
         records,
@@ -67,38 +65,41 @@ def new_cases(motions: Sequence[Motion], recorders: Recorders, period: float, un
         np.zeros(count, np.int64),
         np.full(count, -1.0),
         np.zeros((count, recorders.count)),
-        np.array([clock for clock, _ in tails]),
-        np.array([sums for _, sums in tails]),
+        *residual.new_tail(shaking, window, extends, recorders.drifts),
         np.zeros((count, samples, recorders.in_history), np.float32),
         np.zeros(recorders.drifts),
     )
 
 
 def responses(cases: Cases, motions: Sequence[Motion], recorders: Recorders) -> list[Response]:
-    found = []
-    for case, motion in enumerate(motions):
-        time, ended = float(cases.failure[case]), cases.ending[case] == ENDED
-        found.append(
-            recorders.response(
-                round(time, 6) if time >= 0 else seconds(cases.blocks[case]),
-                cases.peak[case],
-                residual.residuals(cases.sums[case]) if ended else None,
-                cases.history[case, : recorders.analysis.history_samples(motion)],
-                f"{NO_CONVERGENCE} at {time:.4f} s." if time >= 0 else "",
-            )
-        )
-    return found
+    analysis, failed = recorders.analysis, cases.failure >= 0
+    times = np.where(failed, cases.failure, cases.blocks * BLOCK).round(6).tolist()
+    with np.errstate(invalid="ignore"):  # a case that stopped has none
+        levels = residual.residuals(cases.sums)
+    samples = [
+        history[: analysis.history_samples(motion)] if analysis.histories else None
+        for history, motion in zip(cases.history, motions, strict=True)
+    ]
+    failures = [
+        f"{NO_CONVERGENCE} at {time:.4f} s." if stopped else ""
+        for time, stopped in zip(times, failed.tolist(), strict=True)
+    ]
+    return recorders.responses(times, cases.peak, levels, samples, failures)
 
 
 @kernel(inline=True, allocates=False)
-def ground_at(cases: Cases, case: int, direction: int, time: float) -> float:
+def record_of(cases: Cases, case: int, direction: int) -> tuple[int, int, float]:
     found = cases.records[np.uint64(2 * case + direction)]
-    position = time * found["rate"]
-    whole = int(position)
-    if whole >= found["count"]:
-        return 0.0
-    left = cases.ground[np.uint64(found["start"] + whole)]
-    return left + (position - whole) * (cases.ground[np.uint64(found["start"] + whole + 1)] - left)
+    return found["start"], found["count"], found["rate"]
+
+
+@kernel(inline=True, allocates=False)
+def ground_at(cases: Cases, record: tuple[int, int, float], time: float) -> float:
+    start, count, rate = record
+    position = min(time * rate, count)
+    whole = min(int(position), count - 1)
+    left = cases.ground[np.uint64(start + whole)]
+    return left + (position - whole) * (cases.ground[np.uint64(start + whole + 1)] - left)
 
 
 @kernel(inline=True, allocates=False)

@@ -55,10 +55,10 @@ def serves(model: Model) -> bool:
 
 def stable_step(assembly: Assembly) -> float:
     """The longest step at which M - C·dt/2 - K·dt²/4 is positive, with every contact stuck shut."""
-    root = np.sqrt(assembly.mass.diagonal())
+    root = np.sqrt(assembly.masses)
     blocks = ((part, part.stiffness.clip(0)) for part in assembly.resistances)
     stiffness, damping = (
-        assembly.matrix(parts).toarray() / np.outer(root, root)
+        assembly.dense_matrix(parts) / np.outer(root, root)
         for parts in (blocks, assembly.damping_blocks().items())
     )
     # With s = 2/dt the limit is the largest root of s² - C·s - K. From above, each Rayleigh
@@ -82,7 +82,7 @@ class Explicit:
             self.step = min(self.step, self.period / _STEPS_IN_PERIOD)
 
     def cost(self, motion: Motion, analysis: Analysis) -> float:
-        return analysis.blocks(motion)
+        return analysis.shaking_blocks(motion)
 
     def analyse(self, motions: Sequence[Motion], recorders: Recorders) -> list[Response]:
         by_tick = defaultdict(list)

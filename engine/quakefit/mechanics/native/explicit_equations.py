@@ -5,19 +5,21 @@ from the difference of two large displacements. That is what lets float32 do the
 at twice the speed.
 """
 
-from collections import Counter, defaultdict
-from functools import reduce
+from collections import Counter
+from functools import lru_cache, reduce
+from itertools import count
 from operator import add
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from quakefit.base.compiled.lanes import Lanes, Program
+from quakefit.base.compiled.lanes import Lanes, Program, inputs
 from quakefit.base.compiled.tracing import leaves, refilled, traced
 from quakefit.base.errors import InputError
 from quakefit.mechanics.assembly import Assembly, Term
 from quakefit.mechanics.elements.element import Memory, Port, Resistance
+from quakefit.mechanics.native.routines import Signature
 from quakefit.mechanics.recorders import Recorders
 
 # How a row deforms: a sum of coefficient · (increment of one dof - that of another, if any).
@@ -38,7 +40,7 @@ def _laws(assembly: Assembly) -> dict[Port, tuple[Any, ...]]:
 
 def at_rest(assembly: Assembly) -> Rest:
     """By Newton's method, with the laws run as the plain Python that they are."""
-    laws, rows, states = _laws(assembly), assembly.rows.toarray(), {}
+    laws, rows, states = _laws(assembly), assembly.dense_rows, {}
     moving = rows * np.array([[not p.fitted] for p in assembly.resistances for _ in p.rows])
     displacement = np.zeros(rows.shape[1])
     force, stiffness = np.zeros(len(rows)), np.zeros(len(rows))
@@ -65,6 +67,19 @@ def at_rest(assembly: Assembly) -> Rest:
     raise InputError("The model does not stand under its own weight and prestress.")
 
 
+@lru_cache(maxsize=256)
+def _law(signature: Signature) -> tuple[Program, list[int]]:
+    """From a port's deformations, their steps and its state, to its forces and its new state."""
+    program, (function, port, *arguments) = Program(), signature.call
+    shared = map(program.shared, count()).__next__
+    totals, steps = ([shared() for _ in range(port.size)] for _ in range(2))
+    view = SimpleNamespace(deformation=totals, step=steps, rate=[0.0] * port.size)
+    given = [refilled(a.start, shared) if isinstance(a, Memory) else a for a in arguments]
+    traced(program, function, view, *given)
+    results = leaves([view.force, [a for a in given if isinstance(a, SimpleNamespace)]])
+    return program.pruned(list(map(program.place, results)))
+
+
 class Equations:
     """Two programs on one state. `step` runs `steps` times in a tick, and then `reading` once.
 
@@ -78,7 +93,8 @@ class Equations:
         self.steps, self._dt = steps, tick / steps
         self._signals = assembly.signals(recorders)
         self._starts = {part.port: start for part, start in assembly.start.items() if part.port}
-        self._links = list(map(self._link, range(assembly.rows.shape[0])))
+        self._shaken, self._load = assembly.shaken[0].tolist(), assembly.load.tolist()
+        self._links = self._linked()
         self._wanted = {self._key(term) for terms in self._signals for term in terms}
 
         self.rest = [0.0] * len(assembly.equations)  # the value of each row of the state
@@ -101,16 +117,16 @@ class Equations:
         self.rest.append(value)
         return len(self.rest) - 1
 
-    def _link(self, row: int) -> Link:
-        matrix, by_size = self._assembly.rows, defaultdict(list)
-        span = slice(*matrix.indptr[row : row + 2])
+    def _linked(self) -> list[Link]:
+        matrix = self._assembly.dense_rows
+        rows, dofs = matrix.nonzero()
+        entries = zip(rows.tolist(), dofs.tolist(), matrix[rows, dofs].tolist(), strict=True)
+        found: list[dict[Any, Any]] = [{} for _ in matrix]
         # The dof that lengthens a spring comes first, so mirror images need no change of sign.
-        entries = zip(matrix.data[span].tolist(), matrix.indices[span].tolist(), strict=True)
-        for factor, dof in sorted(entries, key=lambda entry: (entry[0] < 0, entry[1])):
-            by_size[-self._assembly.shaken[0, dof], abs(factor)].append((factor, dof))
-        return tuple(
-            (pair[0][0], tuple(dof for _, dof in pair)) for _, pair in sorted(by_size.items())
-        )
+        for row, dof, factor in sorted(entries, key=lambda entry: entry[2] < 0):
+            first, pair = found[row].get(key := (-self._shaken[dof], abs(factor)), (factor, ()))
+            found[row][key] = first, (*pair, dof)
+        return [tuple(parts[key] for key in sorted(parts)) for parts in found]
 
     def _row(self, term: Term) -> int:
         return term.row + (self._starts[term.port] if term.port else 0)
@@ -134,7 +150,7 @@ class Equations:
         scale = self._dt**2 / (1 + half_damping)
         state[self._phase] = phase = state[self._phase] + 1 / self.steps
         ground = (state.shared(0) + (state.shared(1) - state.shared(0)) * phase) * scale
-        mass = assembly.mass.diagonal()
+        mass = assembly.masses.tolist()
 
         def dofs(part: Resistance) -> list[int]:
             links = self._links[assembly.start[part] :][: len(part.rows)]
@@ -149,11 +165,11 @@ class Equations:
         def close(dof: int) -> None:
             last = state[dof]
             new = last * retention
-            if assembly.load[dof]:
-                new += assembly.load[dof] * scale / mass[dof]
+            if self._load[dof]:
+                new += self._load[dof] * scale / mass[dof]
             if dof in resisting:
                 new -= resisting[dof] * (scale / mass[dof])
-            if assembly.shaken[0, dof]:
+            if self._shaken[dof]:
                 new -= ground
             self._keep(("acceleration", dof), new - last, 0.0)
             state[dof] = new
@@ -161,10 +177,10 @@ class Equations:
         for part in sorted(touched, key=lambda part: min(touched[part], default=0)):
             for row, force in enumerate(self._forces(part), assembly.start[part]):
                 for coefficient, pair in self._links[row]:
-                    for dof, sign in zip(pair, (1, -1), strict=False):
-                        # A product for each end: each then fuses with its own sum.
-                        share = _times(force, sign * coefficient * part.volume)
-                        resisting[dof] = resisting[dof] + share if dof in resisting else share
+                    share, (first, *other) = _times(force, coefficient * part.volume), pair
+                    resisting[first] = resisting[first] + share if first in resisting else share
+                    for dof in other:
+                        resisting[dof] = resisting[dof] - share if dof in resisting else -share
             for dof in touched[part]:
                 waiting[dof] -= 1
                 if not waiting[dof]:
@@ -175,10 +191,10 @@ class Equations:
             self._kept[key] = row = self._reserve(rest)
             self.step[row] = value
 
-    def _increment(self, row: int, factor: float = 1.0) -> Lanes:
+    def _increment(self, row: int) -> Lanes:
         state = self.step
         parts = [
-            _times(state[first] - state[rest[0]] if rest else state[first], coefficient * factor)
+            _times(state[first] - state[rest[0]] if rest else state[first], coefficient)
             for coefficient, (first, *rest) in self._links[row]
         ]
         return reduce(add, parts) if parts else state.number(0.0)
@@ -187,26 +203,19 @@ class Equations:
         state, start = self.step, self._assembly.start[part]
         rows = range(start, start + len(part.rows))
         steps = [self._increment(row) for row in rows]
-
-        def again(row: int, factor: float = 1.0) -> Lanes:
-            """A lone product is cheaper to repeat, since it then fuses with a sum."""
-            if len(self._links[row]) == 1:
-                return self._increment(row, factor)
-            return _times(steps[row - start], factor)
-
         keys = [self._key(Term("deformation", row, 1.0)) for row in rows]
         fresh = {}
         for row, key in zip(rows, keys, strict=True):
             if key not in self._totals:
                 fresh[key] = self._reserve(self._rest.deformation[row])
-                self._totals[key] = again(row) + state[fresh[key]]
+                self._totals[key] = steps[row - start] + state[fresh[key]]
         totals, mark = [self._totals[key] for key in keys], len(state.operations)
         if part.port:
             forces = self._run(part.port, totals, steps)
         else:
             stiffness = part.stiffness.diagonal()
             forces = [total * k for total, k in zip(totals, stiffness, strict=True) if k]
-        used = {place for operation in state.operations[mark:] for place in operation[1:]}
+        used = {place for operation in state.operations[mark:] for place in inputs(operation)}
         for key, row in fresh.items():
             if key in self._wanted or self._totals[key].place in used:
                 state[row], self._kept[key] = self._totals[key], row
@@ -216,23 +225,18 @@ class Equations:
             self._keep(("force", row), force, self._rest.force[row])
         if part in self._damping:
             viscosity = self._damping[part].diagonal() / self._dt
-            forces = [again(r, c) + f for r, c, f in zip(rows, viscosity, forces, strict=True)]
+            forces = [step * c + f for step, c, f in zip(steps, viscosity, forces, strict=True)]
         return forces
 
     def _run(self, port: Port, totals: list[Lanes], steps: list[Lanes]) -> list[Lanes]:
         state, arguments = self.step, self._rest.states[port]
         memories = [a for a in arguments if isinstance(a, SimpleNamespace)]
         rows = [self._reserve(value) for value in leaves(memories)]
-        loaded = map(state.__getitem__, rows)
-        arguments = [
-            refilled(a, loaded.__next__) if isinstance(a, SimpleNamespace) else a for a in arguments
-        ]
-        view = SimpleNamespace(deformation=totals, step=steps, rate=[0.0] * len(steps))
-        traced(state, self._laws[port][0], view, *arguments)
-        kept = leaves([a for a in arguments if isinstance(a, SimpleNamespace)])
-        for row, value in zip(rows, kept, strict=True):
+        law, outputs = _law(Signature.of(self._laws[port]))
+        results = state.include(law, [*totals, *steps, *map(state.__getitem__, rows)], outputs)
+        for row, value in zip(rows, results[port.size :], strict=True):
             state[row] = value
-        return list(view.force)
+        return results[: port.size]
 
     def _write_reading(self) -> None:
         """Read each quantity, in the order of `Recorders`, and keep its largest magnitude."""

@@ -16,6 +16,7 @@ from quakefit.mechanics.native.cases import (
     end_block,
     ground_at,
     keep_sample,
+    record_of,
 )
 
 
@@ -65,9 +66,10 @@ def integrate(equations: Compiled, cases: Cases, work: Work) -> None:
         for lane in range(lanes):
             case = work.case[lane]
             if case < count:
+                record, first = record_of(cases, case, 0), cases.blocks[case] * ticks
                 for tick in range(ticks + 1):
-                    time = (cases.blocks[case] * ticks + tick) * (BLOCK / ticks)
-                    work.ground[tick, lane] = ground_at(cases, case, 0, time)
+                    time = (first + tick) * (BLOCK / ticks)
+                    work.ground[tick, lane] = ground_at(cases, record, time)
         _advance_block(equations, cases, work)
 
         for lane in range(lanes):

@@ -21,6 +21,7 @@ from quakefit.mechanics.native.cases import (
     end_block,
     ground_at,
     keep_sample,
+    record_of,
 )
 from quakefit.mechanics.native.newton import correct, evaluate, record
 from quakefit.mechanics.native.sums import add_up
@@ -61,7 +62,8 @@ def _shake(cases: Cases, lane: np.ndarray, flat: np.ndarray, i: int) -> None:
     """The ground, at the end of the step that starts at the lane's tick."""
     time = (lane["tick"] + lane["size"]) * lane["tick_length"]
     for direction in range(cases.directions):
-        ground, shift = ground_at(cases, lane["case"], direction, time), direction * LANES + i
+        ground = ground_at(cases, record_of(cases, lane["case"], direction), time)
+        shift = direction * LANES + i
         flat[at.GROUND_CHANGE + shift] = ground - flat[at.GROUND + shift]
         flat[at.GROUND + shift] = ground
 

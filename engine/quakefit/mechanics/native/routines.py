@@ -177,11 +177,15 @@ class _Trace:
         return written
 
 
-class _Signature(NamedTuple):
+class Signature(NamedTuple):
     """All of a call that its operations depend on. The call itself is carried along."""
 
     key: tuple[Any, ...]
     call: Sequence[Any]
+
+    @classmethod
+    def of(cls, call: Sequence[Any]) -> "Signature":
+        return cls(tuple(map(_form, call)), call)
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -199,7 +203,7 @@ def _form(argument: Any) -> Any:
 
 
 @lru_cache(maxsize=2048)
-def _traced(signature: _Signature, damping: Damping | None) -> Traced:
+def _traced(signature: Signature, damping: Damping | None) -> Traced:
     try:
         trace = _Trace(signature.call, damping, stepped=False)
     except _NeedsStep:
@@ -235,7 +239,7 @@ class Workspace:
         return self._first[block]
 
     def add(self, call: Sequence[Any], damping: Damping | None = None) -> None:
-        found = _traced(_Signature(tuple(map(_form, call)), call), damping)
+        found = _traced(Signature.of(call), damping)
         blocks = [CLOCK, *(a for a in call if isinstance(a, Block) and a is not CLOCK)]
         starts = list(map(self._start, blocks))
         if damping:
