@@ -36,9 +36,7 @@ def answer(stored: Stored) -> Iterator[Block]:
         "a 20% chance of collapse in the maximum considered earthquake."
     )
     yield from with_notes(caption, table[list(_VERDICT)].rename(columns=_VERDICT), table["note"])
-    caption = (
-        "A group passes if all its archetypes do, and their mean ACMR gives at most 10%."
-    )
+    caption = "A group passes if all its archetypes do, and their mean ACMR gives at most 10%."
     yield from with_notes(caption, groups.rename(columns=_GROUPS), groups["note"])
     yield from stored.summary["p695"]["remarks"]
 

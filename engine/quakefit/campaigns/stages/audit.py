@@ -5,7 +5,7 @@ each case is judged by how far OpenSees lies outside the native results for such
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from quakefit.campaigns.stages.stage import Context, Outcome, Stage
 from quakefit.campaigns.studies.cases import Shared, Task, run_task
 from quakefit.campaigns.studies.response_history import ResponseHistoryStudy
 from quakefit.mechanics.analysis import COLLAPSED, FAILED, FINISHED
+from quakefit.mechanics.elements import FrictionBearing, Gap
 from quakefit.mechanics.opensees import solver as opensees
 from quakefit.store.dataset import open_results
 from quakefit.store.variables import HISTORIES, PEAKS
@@ -36,6 +37,8 @@ _LIMITS = {
     "yielded": 0.20,
     "": 0.10,
 }
+# Rocking and contact are sensitive to the step, in either solver.
+_WITH_IMPACTS = 2
 _GROSS = 4  # times the limit, at which one case fails the audit
 # Differences are shares of OpenSees' value, or of this if it is larger.
 _SMALLEST = {"uplift": 0.002, "yielded": 10.0}
@@ -81,8 +84,14 @@ def audit_case(shared: Shared, task: Task) -> Audited:
     return Audited(factor, native, run("opensees", [factor], histories))
 
 
-def limit_of(name: str) -> float:
-    return next(limit for word, limit in _LIMITS.items() if word in name)
+def limits_of(study: ResponseHistoryStudy, names: Iterable[str]) -> dict[str, float]:
+    models = study.structures.representatives().values()
+    elements = (element for model in models for element in model.elements.values())
+    slack = _WITH_IMPACTS if any(isinstance(e, Gap | FrictionBearing) for e in elements) else 1
+    return {
+        name: slack * next(limit for word, limit in _LIMITS.items() if word in name)
+        for name in names
+    }
 
 
 def excesses(case: Audited, names: list[str], collapse_drift: float) -> dict[str, float]:
@@ -161,14 +170,14 @@ class AuditStage(Stage[ResponseHistoryStudy, Any]):
         units = {name: study.variables[name].units for name in PEAKS if name in study.variables}
         if study.analysis.histories:
             units |= {f"rms_{n}": v.units for n, v in HISTORIES.items() if n in study.variables}
-        cases = dict(sorted(audited.items()))
+        cases, limits = dict(sorted(audited.items())), limits_of(study, units)
         beyond = [excesses(c, list(units), study.analysis.collapse_drift) for c in cases.values()]
         table = pd.DataFrame(
-            _row(study, *place, case, units, excess)
+            _row(study, *place, case, units, excess, limits)
             for (place, case), excess in zip(cases.items(), beyond, strict=True)
         )
         write_text(context.file, table_text(table))
-        return _outcome(table, list(units), beyond)
+        return _outcome(table, limits, beyond)
 
     def refusal(self, outcome: Outcome) -> str | None:
         if not outcome.get("failed"):
@@ -228,6 +237,7 @@ def _row(
     case: Audited,
     units: Mapping[str, str],
     excess: Mapping[str, float],
+    limits: Mapping[str, float],
 ) -> dict[str, Any]:
     statuses = str(case.native["status"][0]), str(case.opensees["status"][0])
     names = study.labels["record"] if study.job.runs_cases else study.source_names
@@ -246,20 +256,22 @@ def _row(
         row[f"{name}_difference"] = (
             (native - other) / np.max(_size(case, name)) if comparable else np.nan
         )
-    over = [name for name, share in excess.items() if not share <= limit_of(name)]
+    over = [name for name, share in excess.items() if not share <= limits[name]]
     return row | {
         "over_limit": " ".join(over),
         "message_opensees": str(case.opensees["message"][0]),
     }
 
 
-def _outcome(table: pd.DataFrame, names: list[str], beyond: list[dict[str, float]]) -> Outcome:
+def _outcome(
+    table: pd.DataFrame, limits: Mapping[str, float], beyond: list[dict[str, float]]
+) -> Outcome:
     differences, failed = {}, []
-    for name in names if len(table) else ():
+    for name in limits if len(table) else ():
         if len(shares := table[f"{name}_difference"].dropna()):
             figures = {"median": shares.abs().median(), "worst": shares.abs().max()}
-            differences[name] = figures | {"bias": shares.mean(), "limit": limit_of(name)}
-        times = np.array([excess[name] for excess in beyond if name in excess]) / limit_of(name)
+            differences[name] = figures | {"bias": shares.mean(), "limit": limits[name]}
+        times = np.array([excess[name] for excess in beyond if name in excess]) / limits[name]
         # One case of several may pass a limit by chance.
         most = (times > 1).sum() > max(len(times), min(len(table), 2)) / 2
         if most or not (times <= _GROSS).all():
