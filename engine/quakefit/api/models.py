@@ -12,7 +12,8 @@ from quakefit.mechanics.model import Model
 _KEYS_IN = {
     "s": "period free_vibration step opensees_step time_limit",
     "m": "height storey_height bay first_storey upper_storey",
-    "N": "weight floor_weight roof_weight yield_force",
+    "N": "weight floor_weight roof_weight yield_force prestress",
+    "m2": "pt_area",
     "kg": "floor_mass",
     "N/m": "stiffness",
     "Pa": "fy",
@@ -115,12 +116,12 @@ def sccbf(
     from quakefit.frames.frame import Building, Frame
 
     keys = with_units({"storeys": storeys, "bay": bay, "fy": fy, "friction": friction})
-    for key, value, unit in (("pt_area", pt_area, "m2"), ("prestress", prestress, "N")):
-        keys[key] = value if value is None or isinstance(value, str) else f"{value} {unit}"
+    keys |= with_units({"pt_area": pt_area, "prestress": prestress})
     keys["building"] = with_units(building.pop("building", {}) | building)
     frame = validated(FrameKeys, keys, "sccbf", "frames")
     served = Building(**frame.building.model_dump(exclude_none=True))
-    return design_frame(Frame(**frame.model_dump(exclude={"building"}), building=served)).model()
+    given: dict[str, Any] = frame.model_dump() | {"building": served}
+    return design_frame(Frame(**given)).model()
 
 
 def with_units(keys: Mapping[str, Any]) -> dict[str, Any]:

@@ -62,6 +62,8 @@ class Schedule:
         study, outcomes = self._study, dict[str, Outcome]()
         for stage in self.stages:
             if stage.name not in self._done:
+                if not stage.can_run():
+                    continue
                 inputs, file = self._inputs[stage.name], self._folder.path / stage.files[0]
                 key = fingerprint(study.hash, inputs)
                 context = Context(file, workers, outcomes, key, self._retry_failed)

@@ -63,7 +63,7 @@ def test_a_function_gives_its_own_numbers_in_every_lane(function, double, tolera
             result = function(memory := SimpleNamespace(kept=kept), x, y)
             expected.append((memory.kept, result))
         run(routine, state)
-        assert state[2:].T == pytest.approx(np.array(expected), rel=tolerance, abs=tolerance)
+        assert pytest.approx(np.array(expected), rel=tolerance, abs=tolerance) == state[2:].T
 
 
 def test_a_statement_with_no_vector_form_is_named():

@@ -78,6 +78,7 @@ class Job(Table):
 
 class ResponseHistoryJob(Job):
     study_kind = RESPONSE_HISTORY
+    structures: Any
     records: Annotated[list[Records], BeforeValidator(as_list)] = []
     analysis: AnalysisTable = AnalysisTable()
     fit: Fit = Fit()

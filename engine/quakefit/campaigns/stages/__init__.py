@@ -31,7 +31,7 @@ STAGES = {
 
 def stage_named(name: str) -> "Stage[Any, Any]":
     """Loaded on first use, so that a job pays only for its own kind of study."""
-    return import_module(f"{__name__}.{name}").STAGE  # type: ignore[no-any-return]
+    return import_module(f"{__name__}.{name}").STAGE
 
 
 def stages_for(kind: str) -> "list[Stage[Any, Any]]":

@@ -139,7 +139,10 @@ class AuditStage(Stage[ResponseHistoryStudy, Any]):
     files = ("audit.csv",)
 
     def requested(self, job: Job) -> bool:
-        return job.analysis.audit != 0 and opensees.installed()
+        return job.analysis.audit != 0
+
+    def can_run(self) -> bool:
+        return opensees.installed()
 
     def applies(self, study: ResponseHistoryStudy) -> bool:
         return "native" in study.solvers
@@ -208,7 +211,7 @@ class AuditStage(Stage[ResponseHistoryStudy, Any]):
 def _sample(study: ResponseHistoryStudy, results: Any) -> list[tuple[int, int]]:
     """One case from each band of drift, so that even two cases include a strong one."""
     native = np.flatnonzero(np.array(study.solvers) == "native")
-    ratios = (_SCRIPT_RATIO if study.is_scripted(row) else _BUILT_RATIO for row in native)
+    ratios = (_SCRIPT_RATIO if study.is_scripted(row) else _BUILT_RATIO for row in native.tolist())
     worth = sum(study.shape[1] / ratio for ratio in ratios)
     usable = np.zeros(study.shape, np.bool_)
     usable[native] = results["status"].to_numpy()[native] != FAILED

@@ -53,6 +53,10 @@ class Stage(ABC, Generic[StudyT, SettingsT]):
         """Whether, once requested, it has anything to do for these structures."""
         return True
 
+    def can_run(self) -> bool:
+        """If not, as without OpenSees, the others go on and it stays among those still to run."""
+        return True
+
     def reads_cases(self, job: Job) -> bool:
         """Whether it needs the responses of every structure under every record of the job."""
         return True

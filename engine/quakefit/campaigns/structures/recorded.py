@@ -1,6 +1,7 @@
 """Structures that are known by their models: users' scripts, and models from Python."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from quakefit.base.errors import InputError, prefixed
 from quakefit.campaigns.config.job import ModelsJob, ScriptJob
@@ -16,7 +17,8 @@ def script_structures(job: ScriptJob, check_size: Callable[[int], None]) -> Stru
     """The script runs once for each structure, here. Workers get the recorded models."""
     from quakefit.mechanics.scripts import reading
 
-    table, place = job.structures, {"folder": job.folder, "seed": job.seed}
+    table = job.structures
+    place: dict[str, Any] = {"folder": job.folder, "seed": job.seed}
     if isinstance(table, OpenSeesScript):
         details = table.model_dump(include={"floors", "heights", "paths"})
         script = reading.Script(str(table.script), table.units, **details, **place)
