@@ -15,6 +15,7 @@ import numpy as np
 from quakefit.mechanics.analysis import Motion, components
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.opensees import shaking
+from quakefit.mechanics.opensees.domain import TOLERANCE
 from quakefit.mechanics.opensees.library import opensees
 from quakefit.mechanics.opensees.processes import OpenSeesError, Watch, in_child, isolated
 from quakefit.mechanics.scripts.reading import read_model
@@ -193,7 +194,8 @@ def _bare_run(
 ) -> Bare:
     domain = shaking.excited(model, motion)
     ops, dof = domain.ops, model.directions[0] + 1
-    tolerances = 1e-14 * domain.weight * domain.height, 1e-6 * domain.weight, 1e-8 * domain.height
+    energy = TOLERANCE * domain.weight * domain.height
+    tolerances = energy, 1e-6 * domain.weight, 1e-8 * domain.height
     ops.wipeAnalysis()
     ops.constraints(domain.handler)
     ops.numberer("RCM")

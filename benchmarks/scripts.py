@@ -27,7 +27,8 @@ from quakefit.motions.spectra import response_spectrum
 from quakefit.motions.suites import load_suite
 
 WITH_MOTIONS = ("MRF_2Story", "SMF4B", "BRBF", "SAC3", "Example5.1", "SCBF3B")
-TIMED = ("MRF_2Story", "PanelZone", "SMF4B", "OpenSAS", "WSMF", "BRBF", "SAC3", "WoodSDA")
+TIMED = ("MRF_2Story", "PanelZone", "SMF4B", "OpenSAS", "BRBF", "SAC3")
+_QUICK = ("MRF_2Story", "PanelZone")
 
 
 def cpu() -> float:
@@ -83,7 +84,7 @@ def tcl(names: list[str], options: argparse.Namespace) -> None:
         theirs = abs(np.diff(moved, axis=1)).max(axis=(0, 2)) / np.diff(model.levels)
         motion = [Record("own", r.acc[: round(end / r.dt)], r.dt) for r in records]
         tail = max(0.1, end - motion[0].duration)
-        ours = opensees.analyse(model, motion, Analysis(free_vibration=tail, step=step))
+        ours = opensees.analyse(model, motion, Analysis(1.0, tail, step=step))
         drifts = ours.peaks["peak_storey_drift"]
         print(
             f"{name}: {end:.1f} s at {step:g} s; {theirs.max():.5f} and {drifts.max():.5f}, "
@@ -102,10 +103,10 @@ def ground_motion(line: str, length: float) -> Record:
 def timing(names: list[str], options: argparse.Namespace) -> None:
     """Ours is the whole call, with the start of OpenSees. The bare loop's is its steps alone."""
     print("model: cases; CPU for a case here, and in a bare loop; ratio; the loop's settings")
-    for name in names or TIMED:
+    for name in names or (corpus.MODELS if options.full else TIMED):
         model = corpus.read(name, options.corpus)
-        period, small = opensees.modes(model).period, len(model.nodes) < 100
-        count, seconds = (11, None) if options.full or small else (2, 10.0)
+        period, small = opensees.modes(model).period, name in _QUICK
+        count, seconds = (11, None) if options.full else (6, None) if small else (2, 20.0)
         records = [scaled(r, period, 1.0, seconds) for r in load_suite("p695-far")[::4][:count]]
         step = Analysis().newmark_step(model, records[0])
         records = [r for r in records if Analysis().newmark_step(model, r) == step]

@@ -189,3 +189,12 @@ def test_a_pushover_with_no_target_ends_when_half_the_strength_is_lost():
     curve = solver.pushover(from_commands(commands, KN, [0, 1], [2.0]), [1.0], None, 1e-3)
     assert curve["base_shear"].max() == pytest.approx(120e3)
     assert curve["roof_drift"][-1] == pytest.approx(0.0455, abs=6e-4)
+
+
+def test_base_shear_passes_through_a_rigid_link_and_leaves_out_the_mass_at_the_base():
+    plinth = [("node", 9, 6.0, -1.0), ("fix", 9, 1, 1, 1), ("rigidLink", "beam", 9, 1)]
+    *rest, beam = (command for command in cantilevers(1, masses=[0]) if command[0] != "fix")
+    model = model_of([*rest, (*beam, "-mass", 2 * MASS / HEIGHT), *plinth])
+    peaks = solver.analyse(model, steady(1.0, 1.0), BRIEF).peaks
+    assert peaks["peak_roof_drift"] == pytest.approx(peak_of_step(1.0), rel=2e-3)
+    assert peaks["peak_base_shear"] == pytest.approx(2 * MASS * 1e3, rel=2e-3)

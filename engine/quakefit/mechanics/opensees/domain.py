@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import count
 from typing import Any
 
 import numpy as np
 
 from quakefit.base.errors import InputError
+from quakefit.mechanics.constraints import Combination, Dof, resolved
 from quakefit.mechanics.elements import FrictionBearing, Tendon
 from quakefit.mechanics.materials import Elastic, Material
 from quakefit.mechanics.model import Model
@@ -16,7 +18,7 @@ from quakefit.mechanics.opensees.library import opensees
 from quakefit.mechanics.opensees.stepping import SETTINGS, Stepper
 
 # The work of the unbalanced forces at which a step has converged, over weight times height.
-_TOLERANCE = 1e-14
+TOLERANCE = 1e-12
 _USUAL_WEIGHT = 1e6  # N, where all the mass is in elements that only OpenSees knows
 _GRAVITY_STEPS = 5
 _FIRST_TAG = 1_970_000_001  # of what is added to a script's model
@@ -55,7 +57,7 @@ class Domain:
         return next(self._tags)
 
     def stepper(self, *options: Any, **named: Any) -> Stepper:
-        return Stepper(self.handler, _TOLERANCE * self.weight * self.height, *options, **named)
+        return Stepper(self.handler, TOLERANCE * self.weight * self.height, *options, **named)
 
     def eigenvalues(self, modes: int, dense: bool = False) -> list[float]:
         """ω² of the present state. ARPACK needs more masses than modes; `dense` does not."""
@@ -85,9 +87,15 @@ class Domain:
         )
 
     def supports(self, axis: int) -> list[int]:
-        return [
-            node for node in self.ops.getFixedNodes() if axis + 1 in self.ops.getFixedDOFs(node)
-        ]
+        """The nodes that cannot move along an axis, those on a rigid link to the ground too."""
+        ops = self.ops
+        fixed = {node for node in ops.getFixedNodes() if axis + 1 in ops.getFixedDOFs(node)}
+        held = {node for (node, dof), free in self.dependent.items() if dof == axis and not free}
+        return sorted(fixed | held.intersection(ops.getNodeTags()))
+
+    @cached_property
+    def dependent(self) -> dict[Dof, Combination]:
+        return resolved(self.model)
 
     def pattern(self, series: str) -> int:
         tag = self.tag()

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from quakefit.mechanics.constraints import resolved
 from quakefit.mechanics.elements import FrictionBearing, Truss
 from quakefit.mechanics.elements.beams.elastic import ModifiedElasticBeam
 from quakefit.mechanics.elements.beams.geometry import Geometry
@@ -20,8 +20,8 @@ _MASSLESS = 1e-6  # of the whole mass
 class Reader:
     """Takes raw readings, which is all that a step can afford, and converts many at once.
 
-    A reading holds the floors' displacements and accelerations, the supports' reactions, what
-    is read of elements, and then the user's own `responses`.
+    A reading holds the floors' displacements and accelerations, the elements' forces on the
+    supports, what else is read of elements, and then the user's own `responses`.
     """
 
     def __init__(
@@ -35,7 +35,10 @@ class Reader:
         floors, axes = model.floors, model.directions
         self._moving = _nodes_and_dofs([floors] * len(axes), axes)
         self._shaking = _nodes_and_dofs([floors[1:]] * len(axes), axes)
-        self._reacting = _nodes_and_dofs(self._supports, axes)
+        bearing = [self._bearing_on(*pair) for pair in zip(self._supports, axes, strict=True)]
+        self._per_direction = np.cumsum(list(map(len, bearing)))[:-1]
+        self._reacting = [[pair[i] for pairs in bearing for pair in pairs] for i in (0, 1)]
+        self._needs_reactions = bool(responses)
         self._others, self._scales = self._element_readings()
         self._others += responses.values()
         sizes = [len(nodes) for nodes, _ in (self._moving, self._shaking, self._reacting)]
@@ -48,8 +51,9 @@ class Reader:
         ops, values = self._domain.ops, self._values
         values += map(ops.nodeDisp, *self._moving)
         values += map(ops.nodeAccel, *self._shaking)
-        ops.reactions()
-        values += map(ops.nodeReaction, *self._reacting)
+        values += map(ops.eleForce, *self._reacting)
+        if self._needs_reactions:
+            ops.reactions()
         for reading in self._others:
             values.append(reading())
 
@@ -82,10 +86,13 @@ class Reader:
         absolute = relative + np.repeat(ground, recorders.storeys, axis=1)
         rows[:, recorders.floor_acceleration] = absolute * length
 
-        by_direction = np.split(reactions, np.cumsum(list(map(len, self._supports)))[:-1], axis=1)
+        by_direction = np.split(reactions, self._per_direction, axis=1)
         for place, axis in enumerate(self._domain.model.directions):
-            # A reaction includes the inertia of the support's own mass.
-            mass = sum(self._inertia[place][node][axis] for node in self._supports[place])
+            # An element's end force includes the inertia of its own mass there.
+            mass = sum(
+                self._inertia[place][node][axis] - self._domain.ops.nodeMass(node, axis + 1)
+                for node in self._supports[place]
+            )
             shear = mass * ground[:, place] - by_direction[place].sum(axis=1)
             rows[:, recorders.base_shear.start + place] = shear * force
         rows[:, recorders.uplift.start :] = parts * self._scales
@@ -97,6 +104,17 @@ class Reader:
         """Of the readings that `drifts` has passed."""
         return sum(map(len, self._taken))
 
+    def _bearing_on(self, supports: list[int], axis: int) -> list[tuple[int, int]]:
+        """Each element's tag, and the place among its forces of one that a support takes."""
+        ops, held, found = self._domain.ops, set(supports), []
+        for tag in ops.getEleTags():
+            nodes = ops.eleNodes(tag)
+            if held.isdisjoint(nodes) or (held.issuperset(nodes) and "Zero" in ops.eleType(tag)):
+                continue
+            starts = accumulate((len(ops.nodeDisp(node)) for node in nodes), initial=axis + 1)
+            found += [(tag, at) for node, at in zip(nodes, starts, strict=False) if node in held]
+        return found
+
     def _drift_matrix(self) -> np.ndarray:
         levels, each = np.array(self._domain.model.levels), np.eye(self._recorders.directions)
         storeys = np.diff(np.eye(len(levels))) / np.diff(levels)
@@ -106,7 +124,7 @@ class Reader:
     def _massless(self) -> np.ndarray:
         """For each floor and direction, whether no mass moves with it."""
         model, found = self._domain.model, []
-        dependent = resolved(model)
+        dependent = self._domain.dependent
         for inertia, axis in zip(self._inertia, model.directions, strict=True):
             masses: dict[Any, float] = {}
             for node, forces in inertia.items():

@@ -57,6 +57,14 @@ def _shake_beams_once(domain: Domain, axis: int, series: int) -> None:
                 ops.load(node, *(np.eye(3)[axis] * beam.mass(model) / 2).tolist())
 
 
+def transient_stepper(
+    domain: Domain, system: str, chosen: Mapping[str, Any] = {}, avoided: set[Any] | None = None
+) -> Stepper:
+    # With P-Δ most steps take two iterations, for which KrylovNewton factorises once.
+    usual = {"algorithm": ("KrylovNewton",)} if domain.model.scripted else {}
+    return domain.stepper(NEWMARK, system, usual | dict(chosen), avoided)
+
+
 def shake(
     model: Model, motion: Motion, analysis: Analysis, setup: Setup, folder: str = ""
 ) -> Response:
@@ -66,7 +74,7 @@ def shake(
     avoided: set[Any] = set()
     for _ in range(_RUNS):
         domain = excited(model, motion)
-        stepper = domain.stepper(NEWMARK, setup.system, domain.chosen, avoided)
+        stepper = transient_stepper(domain, setup.system, domain.chosen, avoided)
         response = _run(domain, stepper, motion, analysis, setup, readings, deadline)
         if not (response.message.startswith(NO_CONVERGENCE) and stepper.overflowed):
             break

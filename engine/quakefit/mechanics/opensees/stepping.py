@@ -6,7 +6,7 @@ from typing import Any
 
 from quakefit.mechanics.opensees.library import opensees
 
-# An analysis starts with the first. The others are tried in turn where it fails.
+# Tried in turn where a step fails. An analysis starts with the first, unless it names another.
 ALGORITHMS = (
     ("Newton",),
     ("KrylovNewton",),
@@ -33,7 +33,7 @@ class Stepper:
     integrator
         That of a transient analysis. A static one is set by each attempt.
     chosen
-        A user's own `SETTINGS`, in place of ours.
+        Any of `SETTINGS`, in place of the usual ones.
     avoided
         Attempts that overflowed in an earlier run of this analysis. More are added to it.
     """
@@ -74,7 +74,7 @@ class Stepper:
     def _otherwise(self, attempt: Callable[[float], int], size: float, last: bool) -> bool:
         try:
             for slack in (1.0, _LOOSER) if last else (1.0,):
-                for algorithm in ALGORITHMS if slack > 1 else (*ALGORITHMS[1:], ALGORITHMS[0]):
+                for algorithm in sorted(ALGORITHMS, key=self._first.__eq__):
                     self._set_up(GENERAL_SYSTEM, algorithm, _PATIENT_ITERATIONS, slack)
                     if self._tried(attempt, size, (algorithm, slack)):
                         return True

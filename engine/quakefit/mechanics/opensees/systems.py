@@ -8,12 +8,12 @@ import numpy as np
 
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.opensees.processes import OpenSeesError, isolated
-from quakefit.mechanics.opensees.shaking import NEWMARK, excited
+from quakefit.mechanics.opensees.shaking import excited, transient_stepper
 from quakefit.mechanics.opensees.stepping import GENERAL_SYSTEM
 from quakefit.motions.record import Record
 
 # A sparse solver's time for each equation, as a number of the profile solver's products.
-_SPARSE_COSTS = {"SparseSYM": 400.0, "SparseGeneral": 1400.0}
+_SPARSE_COSTS = {"SparseSYM": 400.0, "SparseGeneral": 800.0}
 _STEPS, _STEP = 3, 0.005
 
 
@@ -39,7 +39,7 @@ def _trial(model: Model, system: str) -> tuple[np.ndarray, float, float]:
     pulse = Record("trial", np.ones(_STEPS + 1), _STEP)
     domain = excited(model, pulse)
     ops, iterations = domain.ops, 0.0
-    domain.stepper(NEWMARK, system)
+    transient_stepper(domain, system)
 
     def floors() -> np.ndarray:
         return np.array([ops.nodeDisp(node, model.directions[0] + 1) for node in model.floors])
