@@ -9,6 +9,9 @@ import pytest
 
 from quakefit.base.errors import InputError
 from quakefit.mechanics import materials as m
+from quakefit.mechanics.materials.backbone import Point
+from quakefit.mechanics.materials.hinges.pinched_path import reconciled
+from quakefit.mechanics.materials.steel.steel4 import Kinematic
 from quakefit.mechanics.unsupported import Unsupported
 from support.uniaxial import built
 
@@ -89,6 +92,44 @@ def test_fatigue_fractures_after_the_cycles_of_coffin_and_manson():
     peaks = np.array(at_turns(bar, *[0.02, -0.02] * 30))
     assert np.count_nonzero(peaks) / 2 == pytest.approx((0.2 / 0.04) ** 2, abs=1)
     assert not peaks[-4:].any()
+
+
+def test_fatigue_counts_a_small_cycle_inside_a_large_one():
+    bar = m.Fatigue(m.Elastic(1.0), ductility=100.0, slope=-1.0)
+    state, strains = bar.start(), [0.0, 1.0, 10.0, 4.0, 7.0, -5.0, 0.0]
+    for strain, step in zip(strains[1:], np.diff(strains), strict=True):
+        bar.trial(state, strain, step, 0.0)
+    # A whole cycle between 4 and 7, and half of one from 1 to 10. From 10 to -5 is still open.
+    assert state.damage == pytest.approx((3 + 9 / 2) / 100)
+
+
+def test_steel4_returns_to_the_hardening_line_of_each_side():
+    sides = Kinematic(0.1, 50.0, 0.0), Kinematic(0.2, 50.0, 0.0)
+    found = at_turns(m.Steel4(1.0, 1.0, sides), 6, -6, 11)
+    assert found == pytest.approx([1 + 0.1 * 5, -1 - 0.2 * 5, 1 + 0.1 * 10], rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("placed", "taken"),
+    [
+        ([(-2, 0), (2, 1)], [(-2, 0), (2, 1)]),
+        ([(-5, -5), (2, 1)], [(2, 1), (2, 1)]),
+        ([(1, 2), (2, 1)], [(2, 1), (2, 1)]),
+        ([(-1, 2), (-2, 1)], [(-1, 2), (-1, 2)]),
+        ([(-1, 2), (2, 0)], [(-1.505, 0.99), (2.505, 1.01)]),
+    ],
+)
+def test_the_knees_of_a_pinched_path_are_put_in_order(placed, taken):
+    knees = reconciled(Point(-4, -4), tuple(Point(*knee) for knee in placed), Point(4, 4))
+    assert np.array(knees) == pytest.approx(np.array(taken))
+
+
+def test_pinching4_with_an_energy_exponent_of_zero_is_damaged_from_the_second_reversal():
+    backbone, damage = (1, 1, 2, 5, 3, 10, 1, 20), (0, 0.5, 0, 0, 0.5)
+    words = *backbone, 0.5, 0.25, 0.05, *[0] * 5, *damage, *[0] * 5, 10, "energy"
+    # The second reversal heads straight for the backbone at 1.5 times the yield strain.
+    expected = [0.6, 0.2, 0.2 + 0.3 * (1.125 - 0.2) / (1.5 - 0.2)]
+    assert at_turns(built([("Pinching4", *words)]), 0.6, 0.2, 0.5) == pytest.approx(expected)
 
 
 def test_failure_at_a_limit_is_for_good():

@@ -2,6 +2,19 @@
 
 A step is elastic until it meets the backbone ahead. The unloading stiffness deteriorates at each
 reversal after yielding, and the backbone ahead each time that the stress passes zero.
+
+Near failure the limit that a step meets is no longer just the backbone:
+
+- Past the cap it never falls under a floor, the residual strength.
+- A side that comes down to its floor short of its peak is stalled: up to the peak, the softening
+  line gives way to a level one through the last reversal.
+- A side that does so beyond its peak is exhausted: its limit is the residual strength throughout.
+- On the way back from far out on an exhausted side the spring is slack: it carries nothing until
+  the hardening line has the right sign.
+
+The stress jumps to the floor as a side stalls, and to an exhausted side's limit at `touch`.
+Short of `touch`, an exhausted or slack side's limit counts only while the side behind is exhausted.
+A side recovers once the strain is back where its softening line is over the residual strength.
 """
 
 from dataclasses import dataclass
@@ -20,7 +33,7 @@ from quakefit.mechanics.materials.hinges.deterioration import (
 )
 from quakefit.mechanics.materials.material import State, amended
 
-_FROM_INSIDE, _ON_BACKBONE = 1.0, 2.0
+_STALLED, _EXHAUSTED = 1.0, 2.0
 
 
 class _Memory(NamedTuple):
@@ -28,7 +41,7 @@ class _Memory(NamedTuple):
     turn: float  # the last reversal from beyond the peak
     touch: float  # where the present elastic line meets the backbone
     intercept: float  # of the softening line, at its first slope
-    plateau: float  # while it is out on the residual plateau: how it came there
+    plateau: float  # 0, or whether it is stalled or exhausted
 
 
 @dataclass(frozen=True)
@@ -152,7 +165,7 @@ class Bilin(Deteriorating):
         side, here, move = self._side(state.direction), strain * state.direction, abs(step)
         worn = state.ahead.plateau + state.behind.plateau + state.slack > 0
         if turned and move - here >= state.behind.peak:
-            peak = state.behind.peak if state.behind.plateau == _ON_BACKBONE else move - here
+            peak = state.behind.peak if state.behind.plateau == _EXHAUSTED else move - here
             state.behind = amended(state.behind, peak=peak, turn=move - here)
         if worn:
             self._leave_plateau(state, side, here)
@@ -163,7 +176,7 @@ class Bilin(Deteriorating):
         line, slope = bound(state.backbone, here)
         stress, tangent = lesser(elastic, state.stiffness, line, slope)
         if here > min(state.backbone.cap, side.ultimate) or worn:
-            stress, tangent = self._near_failure(state, side, here, elastic, stress, tangent)
+            stress, tangent = self._near_failure(state, side, here, elastic)
         armed, state.armed = state.armed > 0, 1.0 if tangent == slope else state.armed
         state.work += 0.5 * (last + stress) * move
         if last < 0 < stress and armed and state.settled == 0:
@@ -183,7 +196,7 @@ class Bilin(Deteriorating):
             self._aim(state, side, start)
         state.ahead = amended(state.ahead, peak=max(state.ahead.peak, state.ahead.touch))
         state.slack = 0.0
-        if state.behind.plateau == _ON_BACKBONE:
+        if state.behind.plateau == _EXHAUSTED:
             # So far out that the hardening line has the wrong sign, it is slack until that ends.
             strength, hardening = state.backbone.strength, max(state.backbone.hardening, 1e-30)
             release = strength / self.initial_tangent - strength / hardening
@@ -252,60 +265,71 @@ class Bilin(Deteriorating):
         sloping = turn <= cap or bound(state.backbone, turn)[0] >= self._floor(state, side)
         state.armed = 1.0 if turn > min(cap, strength / modulus) and sloping else 0.0
         if not sloping and here > 0 and state.ahead.plateau == 0:
-            state.ahead = amended(state.ahead, plateau=_FROM_INSIDE)
+            state.ahead = amended(state.ahead, plateau=_STALLED)
 
     def _floor(self, state: State, side: Side) -> float:
         """The residual strength. It follows the cap down once that is under the yield strength."""
-        backbone = state.backbone
-        if backbone.cap * self.initial_tangent > backbone.strength:
+        if self._hardens(state):
             return side.residual
-        return backbone.cap_stress * (side.residual / side.backbone.strength)
+        return state.backbone.cap_stress * (side.residual / side.backbone.strength)
+
+    def _hardens(self, state: State) -> bool:
+        """Whether the cap ahead still lies beyond yield."""
+        backbone: Backbone = state.backbone
+        return backbone.cap * self.initial_tangent > backbone.strength
 
     def _near_failure(
-        self, state: State, side: Side, here: float, elastic: float, stress: float, tangent: float
+        self, state: State, side: Side, here: float, elastic: float
     ) -> tuple[float, float]:
-        """Amend a step for the residual plateau and the ultimate strain."""
-        backbone, ahead, out_behind = (
-            state.backbone,
-            state.ahead,
-            state.behind.plateau == _ON_BACKBONE,
-        )
-        if ahead.plateau == _ON_BACKBONE and (here > ahead.touch or out_behind):
-            if here < side.ultimate:
-                return side.residual, self._flat
-            state.settled = 1.0  # broken out here, but it still resists on the way back
-            return 0.0, self._flat
-        state.failed = 1.0 if here >= side.ultimate else state.failed
-        if state.slack > 0 and out_behind and here < ahead.touch:
-            return 0.0, self._flat
-        if ahead.plateau == _ON_BACKBONE or (state.slack > 0 and here <= ahead.touch):
-            return elastic, state.stiffness
-        line, slope = bound(backbone, here)
-        rising = (here - ahead.touch) * backbone.hardening
-        falling = backbone.cap_stress + (here - backbone.cap) * backbone.softening
-        if state.slack > 0 and here <= ahead.peak and (rising < falling or here <= backbone.cap):
-            line, slope = lesser(rising, backbone.hardening, falling, backbone.softening)
-            return lesser(elastic, state.stiffness, line, slope)
-        if here <= backbone.cap:
-            return stress, tangent
-        floor = self._floor(state, side)
-        if here > ahead.peak:
-            back = state.backbone_behind
-            opposite = (
-                here + back.strength / self.initial_tangent
-            ) * back.hardening - back.strength
-            if line < floor or opposite > max(ahead.intercept + here * backbone.softening, 0.0):
-                state.ahead = amended(ahead, peak=here, plateau=_ON_BACKBONE)
-            return (line, slope) if line >= floor else (floor + 1e-7 * here, self._flat)
-        if ahead.plateau == _FROM_INSIDE:
-            level = max(bound(backbone, ahead.turn)[0], floor)
-            return lesser(elastic, state.stiffness, level, self._flat)
-        # OpenSees takes any step that crosses zero onto the softening line for a failure.
-        state.failed = 1.0 if line < elastic and line * state.stress < 0 else state.failed
-        if line < floor and backbone.cap * self.initial_tangent > backbone.strength:
-            state.ahead = amended(ahead, plateau=_FROM_INSIDE)
-            return floor, self._flat
-        return stress, tangent
+        limit, exhausted = self._limit(state, side, here), state.ahead.plateau == _EXHAUSTED
+        waiting = (exhausted or state.slack > 0) and here <= state.ahead.touch
+        free = waiting and state.behind.plateau != _EXHAUSTED
+        if here >= side.ultimate:
+            # Broken on an exhausted side's limit, it still resists on the way back.
+            survives = exhausted and not free
+            state.settled, state.failed = (1.0, state.failed) if survives else (state.settled, 1.0)
+        plateau = _EXHAUSTED if exhausted else self._wear(state, side, here, elastic)
+        jumps = waiting or exhausted or plateau != state.ahead.plateau
+        state.ahead = amended(state.ahead, plateau=plateau)
+        return limit if (jumps or limit[0] <= elastic) and not free else (elastic, state.stiffness)
+
+    def _limit(self, state: State, side: Side, here: float) -> tuple[float, float]:
+        """The stress and slope of the backbone, as its floor, stalling and slack leave it."""
+        backbone, ahead = state.backbone, state.ahead
+        if ahead.plateau == _EXHAUSTED:
+            return side.residual if here < side.ultimate else 0.0, self._flat
+        inside = here <= ahead.peak
+        slack = inside and state.slack > 0
+        # Slack takes the place of the hardening line, so the softening line runs on behind the cap.
+        slope = backbone.softening if slack or here > backbone.cap else backbone.hardening
+        limit = backbone.cap_stress + (here - backbone.cap) * slope
+        if here > backbone.cap:
+            if inside and ahead.plateau == _STALLED:
+                limit, slope = bound(backbone, ahead.turn)[0], self._flat
+            floor = self._floor(state, side)
+            if limit < floor and (self._hardens(state) or ahead.plateau > 0 or not inside):
+                # Even a floor of 0 is then above it, so that unloading passes zero stress.
+                limit, slope = floor if inside else floor + self._flat * here, self._flat
+        if slack:
+            incline = backbone.hardening if here > ahead.touch else self._flat
+            return lesser(limit, slope, max(here - ahead.touch, 0.0) * incline, incline)
+        return limit, slope
+
+    def _wear(self, state: State, side: Side, here: float, elastic: float) -> float:
+        """What `plateau` becomes after a step to `here`, for a side that is not yet exhausted."""
+        backbone, ahead, back = state.backbone, state.ahead, state.backbone_behind
+        line = bound(backbone, here)[0]
+        plateau, floored = ahead.plateau, line < self._floor(state, side)
+        if here > max(backbone.cap, ahead.peak):
+            # The other side's hardening line can also close the loop, by rising over this side's.
+            other = (here + back.strength / self.initial_tangent) * back.hardening - back.strength
+            if floored or other > max(ahead.intercept + here * backbone.softening, 0.0):
+                plateau, state.ahead = _EXHAUSTED, amended(ahead, peak=here)
+        elif here > backbone.cap and plateau == 0:
+            plateau = _STALLED if floored and self._hardens(state) else 0.0
+            # OpenSees takes any step that crosses zero onto the softening line for a failure.
+            state.failed = 1.0 if line < elastic and line * state.stress < 0 else state.failed
+        return plateau
 
     def _leave_plateau(self, state: State, side: Side, here: float) -> None:
         ahead = state.ahead.intercept + here * state.backbone.softening

@@ -18,9 +18,15 @@ from quakefit.mechanics.materials.backbone import (
     Segment,
     along,
     facing,
-    leg,
     polyline,
     secant,
+)
+from quakefit.mechanics.materials.hinges.pinched_path import (
+    Knees,
+    is_pinched,
+    reconciled,
+    rising,
+    through,
 )
 from quakefit.mechanics.materials.material import Material, State, TagOf, Trial, Words
 from quakefit.mechanics.unsupported import Unsupported
@@ -72,18 +78,11 @@ class _Side(NamedTuple):
     third: Point
     last_stress: float
     pinch: Pinch
-
-
-def _halfway(start: Point, end: Point) -> Point:
-    return Point(0.5 * (start.strain + end.strain), 0.5 * (start.stress + end.stress))
+    lifted: float  # 1 if rForce is no higher than uForce, and so is not used
 
 
 def _power(base: float, exponent: float) -> float:
     return 1.0 if exponent == 0 else base if exponent == 1 else base**exponent
-
-
-def _rises(start: Point, end: Point) -> bool:
-    return end.strain >= start.strain and end.stress >= start.stress
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ class Pinching4(Material):
     """
 
     name: ClassVar[str] = "Pinching4"
-    limits: ClassVar[str] = "`rForce` and `uForce` both 0"
+    limits: ClassVar[str] = "`rForce` and `uForce` both 0; `rDisp` over 1"
 
     positive: tuple[float, ...]
     negative: tuple[float, ...]
@@ -144,6 +143,7 @@ class Pinching4(Material):
             self._require(signed, "a backbone's stresses must have the sign of its strains")
         for pinch in (self.pinch, self.pinch_negative):
             self._require(any(pinch[1:]), "rForce and uForce must not both be 0")
+            self._require(pinch.strain <= 1, "rDisp must be at most 1")
         exponents = [exponent for damage in self._damages for exponent in damage[2:4]]
         self._require(min(exponents) >= 0, "the exponents of damage must not be negative")
         self._require(self.reloading_damage.least > -1, "reloading damage must stay above -1")
@@ -181,16 +181,18 @@ class Pinching4(Material):
 
     @cached_property
     def _sides(self) -> tuple[_Side, ...]:
-        sides = []
+        sides: list[_Side] = []
         for points, pinch in zip(self._points, (self.pinch, self.pinch_negative), strict=True):
             modulus, last = points[1].stress / points[1].strain, points[4]
-            rising = secant(points[3], last) > 0
-            curve = list(polyline(points, None if rising else 1e-7 * last.stress / last.strain))
+            hardens = secant(points[3], last) > 0
+            curve = list(polyline(points, None if hardens else 1e-7 * last.stress / last.strain))
             # OpenSees takes a branch that is exactly level from the line of the next one.
             for index in (3, 2, 1):
                 if curve[index].slope == 0:
                     curve[index] = curve[index + 1]._replace(strain=curve[index].strain)
-            sides.append(_Side(tuple(curve), modulus, points[3], last.stress, pinch))
+            # On the way to the positive side, a uForce of 0 leaves rForce in use.
+            lifted = pinch.stress <= pinch.unloading + 1e-8 and bool(sides or pinch.unloading)
+            sides.append(_Side(tuple(curve), modulus, points[3], last.stress, pinch, float(lifted)))
         return tuple(sides)
 
     @cached_property
@@ -267,7 +269,7 @@ class Pinching4(Material):
             dissipated = state.work - 0.5 * state.stress * state.stress / stiffness
             use = dissipated * (1 / max(self._capacity, 1e-30))
         stiffness, reloading, strength = [
-            self._index(damage, deformation, use, state.work) for damage in self._damages
+            self._index(state, damage, deformation, use) for damage in self._damages
         ]
         if self.stiffness_damage.limit > 0:
             # Unloading may not be softer than the secant to the peak, on the side that lost least.
@@ -280,7 +282,7 @@ class Pinching4(Material):
             stiffness = min(stiffness, max(1 - left, 0.0))
         state.damage = stiffness, reloading, strength
 
-    def _index(self, damage: Damage, deformation: float, use: float, work: float) -> float:
+    def _index(self, state: State, damage: Damage, deformation: float, use: float) -> float:
         if not damage.acts:
             return 0.0
         index = 0.0
@@ -288,10 +290,11 @@ class Pinching4(Material):
             index += damage.deformation * _power(deformation, damage.deformation_exponent)
         if damage.energy:
             # With an exponent of 0, rounding decides in OpenSees whether elastic cycles do damage,
-            # and soon says yes.
-            counts = use > (_ROUNDING if damage.energy_exponent else -_ROUNDING)
+            # and soon says yes. Sparing the first reversal alone leaves peak drifts unbiased.
+            spared = damage.energy_exponent > 0 or state.target == 0
+            counts = use > (_ROUNDING if spared else -_ROUNDING)
             index += damage.energy * _power(use, damage.energy_exponent) if counts else 0.0
-        return min(index, damage.limit) if work < self._capacity else damage.limit
+        return min(index, damage.limit) if state.work < self._capacity else damage.limit
 
     def _reverse(self, state: State, start: float, move: float) -> None:
         growth = 1 + state.damage[1] if self.reloading_damage.acts else 1.0
@@ -305,60 +308,36 @@ class Pinching4(Material):
         turn = Point(start, state.stress)
         side = self._side(state.direction)
         target = Point(state.target, self._on_backbone(state, side, state.target)[0])
-        unloaded = slipped = _halfway(turn, target)
+        knees = turn, turn  # a straight line, unless the path passes zero strain
         if start < 0:
-            unloaded, slipped = self._knees(state, side, turn, target)
-        state.path = leg(turn, unloaded), leg(unloaded, slipped), leg(slipped, target)
+            knees = self._pinched(state, side, turn, target)
+        state.path = through(turn, knees, target)
 
-    def _knees(self, state: State, side: _Side, turn: Point, target: Point) -> tuple[Point, Point]:
-        """Where unloading ends and reloading starts. Knees that would bend the wrong way give."""
-        stiffness, strength = self._kept(state)
-        ahead, behind = side.modulus * stiffness, self._side(-state.direction).modulus * stiffness
-        pinch, past_third = side.pinch, state.peak > side.third.strain
-        level = pinch.stress * target.stress
-        if self._slips_down(state.direction):
-            lifted = pinch.unloading * (
-                target.stress if past_third else side.third.stress * strength
-            )
-            level = max(lifted, side.last_stress * strength) * (1 + 1e-6)
-        slipped = Point(pinch.strain * target.strain, level)
-        if secant(slipped, target) > ahead:
-            slipped = Point(target.strain - (target.stress - level) / ahead, level)
-        level = pinch.unloading * strength * (side.last_stress if past_third else side.third.stress)
-        unloaded = Point(turn.strain + (level - turn.stress) / behind, level)
-
-        middle, slip = _halfway(turn, target), secant(unloaded, slipped)
-        if slipped.strain < turn.strain:
-            unloaded = slipped = middle
-        elif unloaded.strain < turn.strain:
-            unloaded = _halfway(turn, slipped)
-        elif slip > max(ahead, behind) * (1 + 1e-9):  # before yield they are equal
-            unloaded = slipped = middle
-        elif slipped.strain < unloaded.strain or slip < 0:
-            if unloaded.strain > 0:
-                unloaded = _halfway(turn, slipped)
-            elif slipped.strain < 0:
-                slipped = _halfway(unloaded, target)
-            else:
-                # Both move along their legs to nearly one stress.
-                mean = 0.5 * (unloaded.stress + slipped.stress)
-                low, high = mean - 0.01 * abs(mean), mean + 0.01 * abs(mean)
-                run = (target.stress - high) * secant(
-                    Point(slipped.stress, slipped.strain), Point(target.stress, target.strain)
-                )
-                unloaded = Point(turn.strain + (low - turn.stress) / behind, low)
-                slipped = Point(target.strain - run, high)
-        if _rises(turn, unloaded) and _rises(unloaded, slipped) and _rises(slipped, target):
-            return unloaded, slipped
-        # OpenSees compares the direct line with the secant to the path's negative end.
-        origin = Point(0.0, 0.0)
-        via_origin = (
-            1e-8 < secant(turn, target) < secant(origin, turn if state.direction > 0 else target)
+    def _pinched(self, state: State, side: _Side, turn: Point, target: Point) -> Knees:
+        stiffness = self._kept(state)[0]
+        reloading = side.modulus * stiffness
+        unloading = self._side(-state.direction).modulus * stiffness
+        low, high = self._slip_stresses(state, side, target)
+        # Reloading starts early rather than be stiffer than elastic.
+        latest = target.strain - (target.stress - high) / reloading
+        placed = (
+            Point(turn.strain + (low - turn.stress) / unloading, low),
+            Point(min(side.pinch.strain * target.strain, latest), high),
         )
-        return (origin, origin) if via_origin else (middle, middle)
+        knees = reconciled(turn, placed, target)
+        if not rising(turn, knees[0], knees[1], target):
+            # No such path exists. It goes by the origin if that makes it higher, in true signs.
+            height = turn.strain * target.stress - turn.stress * target.strain
+            by_origin = height * state.direction > 0 and target.stress > turn.stress
+            knee = Point(0.0, 0.0) if by_origin else turn
+            knees = knee, knee
+        return knees if is_pinched(turn, placed, max(reloading, unloading)) else (turn, turn)
 
-    def _slips_down(self, direction: float) -> bool:
-        """Whether rForce is no higher than uForce, so that OpenSees puts another in its place."""
-        up, down = self.pinch, self.pinch_negative
-        positive = float(up.stress - up.unloading <= 1e-8 and up.unloading != 0)
-        return facing(direction, positive, float(down.stress - down.unloading <= 1e-8)) > 0
+    def _slip_stresses(self, state: State, side: _Side, target: Point) -> tuple[float, float]:
+        """The stresses at which unloading ends and reloading starts."""
+        kept, pinch = self._kept(state)[1], side.pinch
+        third, last = side.third.stress * kept, side.last_stress * kept
+        softened = state.peak > side.third.strain
+        low = pinch.unloading * (last if softened else third)
+        lifted = max(pinch.unloading * target.stress if softened else low, last) * (1 + 1e-6)
+        return low, lifted if side.lifted > 0 else pinch.stress * target.stress

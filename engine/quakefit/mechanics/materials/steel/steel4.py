@@ -3,6 +3,14 @@
 A Menegotto-Pinto curve whose yield level grows with the plastic strain, and whose hardening line
 turns again to an ultimate strength. A branch that has gone far is remembered, and a later one that
 reaches it from below carries on along it.
+
+A branch yields at its back stress plus the radius of the elastic range. At a reversal:
+
+- The back stress has grown by the plastic modulus times the branch's plastic strain, but not at all
+  if the branch stopped short of yield, and by all that was left if it passed the ultimate strength.
+- Where the two sides' plastic moduli differ, the back stress changes to the new side's, on all the
+  plastic strain but that taken at the ultimate strength.
+- The radius stays as it is, and from there grows by the new side's isotropic rule.
 """
 
 from collections.abc import Mapping
@@ -62,13 +70,12 @@ class _Side(NamedTuple):
 class _Branch(NamedTuple):
     strain: float
     stress: float
-    centre: float  # the stress midway between the two hardening lines
-    skew: float  # what unequal kinematic hardening adds to the yield level
-    carried: float  # and unequal isotropic hardening
+    back_stress: float
+    radius: float  # less what this side's isotropic rule gives
     order: float  # among those remembered, from 1
 
 
-_NONE = _Branch(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+_NONE = _Branch(0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -158,7 +165,8 @@ class Steel4(Yielding):
     def start(self) -> State:
         # `corner` is where the branch's asymptotes met when it began. `plastic` is summed up to
         # then, and `overrun` is the strain spent beyond the ultimate strength.
-        state = State(direction=0.0, stress=0.0, branch=_NONE, level=self.strength, sharpness=0.0)
+        first = _NONE._replace(radius=self.strength)
+        state = State(direction=0.0, stress=0.0, branch=first, level=self.strength, sharpness=0.0)
         state.corner = state.peak = self.yield_strain
         state.peak_behind = state.plastic = state.overrun = 0.0
         if self.memory:
@@ -200,8 +208,7 @@ class Steel4(Yielding):
 
     def _level(self, side: _Side, branch: _Branch, gain: float) -> float:
         """The stress at which the elastic line meets the hardening line."""
-        level = branch.centre + self.strength + gain + branch.skew + branch.carried
-        return min(level, side.ultimate.strength)
+        return min(branch.back_stress + branch.radius + gain, side.ultimate.strength)
 
     def _spans(self, side: _Side, branch: _Branch, level: float) -> tuple[float, float]:
         """The strains from the branch's start to yield, and to the ultimate strength."""
@@ -252,33 +259,36 @@ class Steel4(Yielding):
             state.ahead = (state.branch, *state.ahead[:-1])
         return stress, tangent
 
+    def _plastic_modulus(self, side: _Side) -> float:
+        share = side.kinematic.hardening
+        return self.modulus * share / (1 - share)
+
+    def _shift(self, state: State, ended: _Side, side: _Side, turn: float) -> float:
+        """Move `overrun` on to the end of a branch, and give the back stress there."""
+        branch, modulus = state.branch, self._plastic_modulus(ended)
+        to_yield, to_ultimate = self._spans(ended, branch, state.level)
+        travel, plastic = turn - branch.strain, turn - state.stress * (1 / self.modulus)
+        flow = plastic - (branch.strain - branch.stress * (1 / self.modulus))
+        growth = modulus * flow if travel >= to_yield else 0.0
+        growth = growth if travel < to_ultimate else ended.ultimate.strength - state.level
+        state.overrun += max(travel - to_ultimate, 0.0)
+        change = (self._plastic_modulus(side) - modulus) * (plastic - state.overrun)
+        return branch.back_stress + growth + change
+
     def _reverse(self, state: State, start: float) -> None:
-        side, back = self._side(state.direction), self._side(-state.direction)
-        old, turn, hardening = state.branch, -start, back.kinematic.hardening
-        span, reach = self._spans(back, old, state.level)
-        travel = turn - old.strain
-        # Where the elastic line through the reversal meets the asymptotes of the old branch.
-        met = state.level
-        if travel >= reach:
-            met = back.ultimate.strength
-        elif travel >= span:
-            line = state.level + (travel - span) * self.modulus * hardening
-            met = state.stress + (line - state.stress) / (1 - hardening)
-        centre = state.level - old.centre - old.skew - met
-
-        state.overrun = -(state.overrun + max(travel - reach, 0.0))
-        state.plastic += max(turn - state.corner, 0.0)
-        state.peak, state.peak_behind = max(state.peak_behind, start), max(state.peak, turn)
+        side, ended = self._side(state.direction), self._side(-state.direction)
+        back_stress = self._shift(state, ended, side, -start)
+        state.plastic += max(-start - state.corner, 0.0)
+        radius = state.branch.radius + self._gain(ended, state.plastic)[0]
         gain = self._gain(side, state.plastic)[0]
-        carried = old.carried + self._gain(back, state.plastic)[0] - gain
-        ahead = side.kinematic
-        unequal = (ahead.hardening - hardening) / ((1 - ahead.hardening) * (1 - hardening))
-        skew = (self.modulus * (start - state.overrun) + state.stress) * unequal
-        state.branch = _Branch(start, -state.stress, centre, skew, carried, 0.0)
 
-        level = self._level(side, state.branch, gain)
-        state.corner = start + (level + state.stress) * (1 / self.modulus)
-        excursion = abs(state.peak - state.corner) * (1 / self.yield_strain)
-        state.sharpness = rounded(*ahead[1:], excursion)
+        state.branch = _Branch(start, -state.stress, -back_stress, radius - gain, 0.0)
+        state.overrun = -state.overrun
+        state.peak, state.peak_behind = max(state.peak_behind, start), max(state.peak, -start)
         if self.memory:
             state.ahead, state.behind = state.behind, state.ahead
+
+        level = self._level(side, state.branch, gain)
+        state.corner = start + self._spans(side, state.branch, level)[0]
+        excursion = abs(state.peak - state.corner) * (1 / self.yield_strain)
+        state.sharpness = rounded(*side.kinematic[1:], excursion)

@@ -1,6 +1,13 @@
-"""Low-cycle fatigue, by the running rainflow count of Uriz and Mahin (2008) and Miner's rule.
+"""Low-cycle fatigue, by a running rainflow count and Miner's rule.
 
-The count keeps up to three reversals that are not yet part of a closed cycle.
+The count works on the ranges between reversals, and remembers two: `span`, the half cycle that is
+still open, and `retreat`, a smaller move back from its end. Each move is paired with the range
+before it, and what it has in excess widens the span.
+
+- A move that follows a retreat makes a whole cycle with it, over the smaller of the two.
+- A move back over the whole span closes that as half a cycle. A shorter one is the new retreat.
+
+At each step in tension, the bar fractures if ending the history there would use up its life.
 """
 
 from collections.abc import Mapping
@@ -52,52 +59,42 @@ class Fatigue(Wrapper):
 
     def start(self) -> State:
         state = State(inner=self.material.start(), intact=1.0, direction=0.0, damage=0.0)
-        state.count = state.first = state.second = state.third = 0.0
+        state.turn = state.span = state.retreat = 0.0
         return state
 
     def trial(self, state: State, strain: float, step: float, rate: float) -> Trial:
         result, intact = self.material.trial(state.inner, strain, step, rate), state.intact
-        if step * state.direction <= 0 and step != 0:
-            self._count(state, strain if state.direction == 0 else strain - step)
-            state.direction = 1.0 if step > 0 else -1.0
+        if step * state.direction < 0:
+            self._count(state, strain - step)
+        # The count starts from the end of the first step.
+        state.turn = strain if state.direction == 0 else state.turn
+        state.direction = 1.0 if step > 0 else -1.0 if step < 0 else state.direction
+        cycles, paired, span = _paired(state, strain)
         # The open cycles cost two powers, so they are left out while they cannot tip the balance.
-        widest = max(abs(strain), abs(state.first), abs(state.second))
-        harmless = 0.5 * self.ductility * (self.capacity / 6) ** -self.slope
-        if (
-            intact > 0
-            and result[0] > 0
-            and (widest > harmless or state.damage > 0.75 * self.capacity)
-        ):
-            state.intact = 0.0 if state.damage + self._open(state, strain) > self.capacity else 1.0
+        harmless = self.ductility * (self.capacity / 6) ** -self.slope
+        at_risk = span > harmless or state.damage > 0.75 * self.capacity
+        if at_risk and intact > 0 and result[0] > 0:
+            pending = cycles * self._cycle(paired) + 0.5 * self._cycle(span)
+            state.intact = 0.0 if state.damage + pending > self.capacity else 1.0
         sound = state.damage < self.capacity and self.least < strain < self.most
         state.intact = state.intact if sound else 0.0
         return result if intact > 0 else reduced(result, 0.0, 1e-8 * self.initial_tangent)
 
     def _cycle(self, span: float) -> float:
         """The damage of one whole cycle over a range of strain."""
-        return (abs(span) * (1 / self.ductility)) ** (-1 / self.slope)
+        return (span * (1 / self.ductility)) ** (-1 / self.slope)
 
     def _count(self, state: State, turn: float) -> None:
-        if state.count < 2:
-            state.first = turn if state.count == 0 else state.first
-            state.second, state.count = turn, state.count + 1
-        elif state.count == 2 and abs(turn - state.second) < abs(state.second - state.first):
-            state.third, state.count = turn, 3.0
-        else:
-            if state.count == 2:
-                share, span = 0.5, state.second - state.first
-                state.first, state.second = state.second, turn
-            else:
-                inner, outer = abs(turn - state.third), abs(state.third - state.second)
-                share, span = 1.0, min(inner, outer)
-                state.second = state.second if inner < outer else turn
-            state.damage, state.count = state.damage + share * self._cycle(span), 2.0
+        cycles, paired, span = _paired(state, turn)
+        closed = state.retreat > 0 or paired == state.span
+        state.damage += cycles * self._cycle(paired) if closed else 0.0
+        # A whole cycle is cut out of the history, so the next move counts from the span's end.
+        state.turn += state.direction * max(abs(turn - state.turn), state.retreat)
+        state.span, state.retreat = span, 0.0 if closed else paired
 
-    def _open(self, state: State, strain: float) -> float:
-        """The damage that would be counted if the history ended here."""
-        share, inner, outer = 0.5, strain - state.second, state.second - state.first
-        if state.count == 3:
-            share, inner = 1.0, strain - state.third
-            if abs(strain - state.first) > abs(outer):
-                inner, outer = state.third - state.second, strain - state.first
-        return share * self._cycle(inner) + 0.5 * self._cycle(outer)
+
+def _paired(state: State, strain: float) -> tuple[float, float, float]:
+    """For the move that ends at `strain`: the cycles that it makes, their range, and the span."""
+    move = abs(strain - state.turn)
+    cycles, before = (1.0, state.retreat) if state.retreat > 0 else (0.5, state.span)
+    return cycles, min(move, before), state.span + max(move - before, 0.0)
