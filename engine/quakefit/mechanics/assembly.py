@@ -219,7 +219,7 @@ class Assembly:
         """
         massive = np.flatnonzero(self.masses > 0)
         whole = np.diag(self.masses) if self._is_small else self.mass
-        mass = whole[np.ix_(massive, massive)]
+        mass: Any = whole[np.ix_(massive, massive)]
         mass = mass if self._is_small else mass.toarray()
         if np.count_nonzero(mass) == len(mass):
             root = np.sqrt(mass)
@@ -294,7 +294,7 @@ class Assembly:
         return signals
 
     def _deformation(self, channel: Channel, factor: float) -> list[Term]:
-        row = channel.index if channel.port else self.start[channel.resistance] + channel.index
+        row = channel.row if channel.port else self.start[channel.resistance] + channel.row
         return [Term("deformation", row, factor * channel.length, channel.port)]
 
     def _force(self, channel: Channel, factor: float) -> list[Term]:
@@ -306,9 +306,9 @@ class Assembly:
         terms = [Term("one", 0, factor * channel.offset)] if channel.offset else []
         if port := channel.port or part.port:
             fields = ("force",) if part.viscosity is None else ("force", "damping")
-            return terms + [Term(field, channel.index, size, port) for field in fields]
+            return terms + [Term(field, channel.row, size, port) for field in fields]
         for field, matrix in (("deformation", part.stiffness), ("rate", part.viscosity)):
-            factors = () if matrix is None else matrix[channel.index]
+            factors = () if matrix is None else matrix[channel.row]
             terms += (Term(field, start + i, size * k) for i, k in enumerate(factors) if k)
         return terms
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -52,8 +53,14 @@ class Recorders:
             for group in ("uplift", "pt_force", "ductility")
         )
         sizes = [self.directions * size for size in (1, self.storeys, self.storeys, 1)]
-        lists = self.bases, self.tendons, self.channels, self.channels, self.yielding
-        sizes += map(len, lists)
+        lists: tuple[list[Any], ...] = (
+            self.bases,
+            self.tendons,
+            self.channels,
+            self.channels,
+            self.yielding,
+        )
+        sizes += [len(found) for found in lists]
         ends = list(accumulate(sizes))
         (
             self.roof_drift,

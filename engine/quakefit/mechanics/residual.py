@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 _LONGEST_TAIL = 1200  # blocks
-_SHARE_OF_LEVEL, _SHARE_OF_PEAK, _NEGLIGIBLE_DRIFT = 0.02, 0.005, 5e-5
+_SHARE_OF_LEVEL, _SHARE_OF_PEAK, _NEGLIGIBLE_DRIFT = 0.03, 0.02, 2e-4
 _PLACE, _LENGTH, _LEFT = range(3)
 
 

@@ -33,11 +33,11 @@ def springs_damped(tag, i, j):
     return b.hinged(tag, i, j, "-doRayleigh", 1)
 
 
-def jointed():
+def jointed(large):
     faces = [(31, 5.0, 2.8), (32, 5.3, 3.0), (33, 5.0, 3.2), (34, 4.7, 3.0)]
     extra = [
         *(("node", *face) for face in faces),
-        ("element", "Joint2D", 30, 31, 32, 33, 34, 35, b.HINGE, 0, 0, b.HINGE, b.HINGE, 0),
+        ("element", "Joint2D", 30, 31, 32, 33, 34, 35, b.HINGE, 0, 0, b.HINGE, b.HINGE, large),
         *b.elastic()(7, 2, 31),
         *b.elastic()(8, 3, 34),
     ]
@@ -87,7 +87,8 @@ MODELS = {
             ("element", "twoNodeLink", 9, 1, 4, "-mat", 9, 10, "-dir", 1, 2),
         ],
     ),
-    "joint": jointed,
+    "joint": lambda: jointed(0),
+    "joint, large displacements": lambda: jointed(1),
     "rigid beam link": lambda: linked("beam"),
     "rigid bar link": lambda: linked("bar"),
     "current stiffness": lambda: damped(("rayleigh", 0.0, 0.004, 0.0, 0.0), member=FIBRES),

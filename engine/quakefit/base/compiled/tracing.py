@@ -155,7 +155,8 @@ def _truth(value: Any) -> Any:
 
 
 def _like(model: Sequence[Any], items: Iterable[Any]) -> Any:
-    return getattr(type(model), "_make", type(model))(items)
+    kind: Any = type(model)
+    return getattr(kind, "_make", kind)(items)
 
 
 def _merged(mask: Mask, then: Any, otherwise: Any) -> Any:
@@ -175,7 +176,7 @@ class _Tracer:
         self._program = program
         self._path: Mask | None = None  # the lanes that reach this statement
         self._written: dict[tuple[int, str], tuple[dict[str, Any], Any]] = {}  # with the old value
-        self._functions: dict[Any, Callable[..., Any]] = {
+        self._functions: dict[Any, Any] = {
             min: lambda *values: self._extreme("smaller", min, values),
             max: lambda *values: self._extreme("larger", max, values),
             float: lambda value: value,

@@ -96,7 +96,7 @@ class Channel(NamedTuple):
     """Where a `Component` is read: one of a resistance's rows, times a length and an area."""
 
     resistance: Resistance
-    index: int = 0
+    row: int = 0
     length: float = 1.0
     area: float = 1.0
     yield_strain: float | None = None
@@ -136,6 +136,7 @@ class Site:
 
     def __init__(self, model: Model, tag: int, tolerance: tuple[float, float]) -> None:
         nodes = [model.nodes[node] for node in model.elements[tag].nodes]
+        self._model = model
         self.tag, self.tolerance = tag, tolerance  # of a force, and of a moment
         self.coordinates = np.array([node.coordinates for node in nodes])
         self.dofs = [len(node.fixed) for node in nodes]
@@ -173,6 +174,12 @@ class Site:
         row, dimensions = self.row(1, vector), self.coordinates.shape[1]
         row[:dimensions] -= vector[:dimensions]
         return row
+
+    def penalty(self) -> float:
+        """A stiffness that stands for a rigid tie: the whole weight stretches it by 1e-8 of the
+        height, some ten thousand times less than it shortens a column."""
+        (force, length), model = self._model.units, self._model
+        return 1e8 * model.weight / force / (model.floor_heights[-1] / length)
 
     def lump(self, mass: float) -> None:
         """Share a mass between the two ends."""

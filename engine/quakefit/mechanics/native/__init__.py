@@ -10,7 +10,7 @@ from quakefit.base.errors import InputError
 from quakefit.mechanics.analysis import Analysis, Motion, Response, check_motions, pushover_path
 from quakefit.mechanics.assembly import Assembly
 from quakefit.mechanics.model import Model
-from quakefit.mechanics.native import explicit
+from quakefit.mechanics.native.explicit import Explicit, serves
 from quakefit.mechanics.recorders import Recorders
 
 if TYPE_CHECKING:
@@ -29,8 +29,8 @@ class Methods:
         self.assembly = Assembly(model)
 
     @cached_property
-    def explicit(self) -> explicit.Explicit | None:
-        return explicit.Explicit(self.assembly) if explicit.serves(self.assembly.model) else None
+    def explicit(self) -> Explicit | None:
+        return Explicit(self.assembly) if serves(self.assembly.model) else None
 
     @cached_property
     def implicit(self) -> "Implicit":
@@ -38,7 +38,7 @@ class Methods:
 
         return Implicit(self.assembly)
 
-    def cheaper(self, analysis: Analysis) -> "explicit.Explicit | Implicit":
+    def cheaper(self, analysis: Analysis) -> "Explicit | Implicit":
         """The records have no say, so that a case has one result in any batch."""
         step = analysis.newmark_step(self.assembly.model, ())
         if self.explicit and self.explicit.step * _STEPS_IN_IMPLICIT > step:

@@ -68,10 +68,10 @@ def elimination(pattern: Any) -> Elimination:
         group[column] = min(group[column], group[parents[column]])
     again = np.lexsort((level[:-1], group[:-1]))
     rank = np.argsort(again).tolist()
-    rows = [[new, *sorted(rank[row] for row in below[old])] for new, old in enumerate(again)]
+    filled = [[new, *sorted(rank[row] for row in below[old])] for new, old in enumerate(again)]
     groups = np.unique(group[again], return_inverse=True)[1]
-    ends = np.cumsum([0, *map(len, rows)])
-    return Elimination(first[again], np.concatenate(rows), ends, groups, level[again])
+    ends = np.cumsum([0, *map(len, filled)])
+    return Elimination(first[again], np.concatenate(filled), ends, groups, level[again])
 
 
 class Factors(NamedTuple):
@@ -207,7 +207,7 @@ def refresh(table: Factors, work: np.ndarray, leniency: Any, share: Any) -> None
 
 
 @kernel(inline=True, allocates=False)
-def _eliminate(table: Factors, work: np.ndarray, level: int) -> None:
+def _eliminate(table: Factors, work: np.ndarray, level: Any) -> None:
     bounds, scalings = table.levels, table.scalings
     take_off(table.updates, work, level, level + 1)
     for column in range(bounds[2 * level], bounds[2 * level + 2]):

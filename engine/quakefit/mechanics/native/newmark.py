@@ -50,7 +50,7 @@ class Run(NamedTuple):
 
 
 @kernel(inline=True, allocates=False)
-def _resize(tables: Tables, lane: np.ndarray, flat: np.ndarray, i: int, size: int) -> None:
+def _resize(tables: Tables, lane: Any, flat: np.ndarray, i: int, size: int) -> None:
     rate, lane["size"] = 2 / (size * lane["tick_length"]), size
     flat[at.RATE_FACTOR + i], flat[at.MASS_FACTOR + i] = rate, rate * rate
     for group in range(len(tables.factors.stale)):
@@ -58,7 +58,7 @@ def _resize(tables: Tables, lane: np.ndarray, flat: np.ndarray, i: int, size: in
 
 
 @kernel(inline=True, allocates=False)
-def _shake(cases: Cases, lane: np.ndarray, flat: np.ndarray, i: int) -> None:
+def _shake(cases: Cases, lane: Any, flat: np.ndarray, i: int) -> None:
     """The ground, at the end of the step that starts at the lane's tick."""
     time = (lane["tick"] + lane["size"]) * lane["tick_length"]
     for direction in range(cases.directions):
@@ -69,9 +69,7 @@ def _shake(cases: Cases, lane: np.ndarray, flat: np.ndarray, i: int) -> None:
 
 
 @kernel(allocates=False)
-def _restart(
-    tables: Tables, cases: Cases, lane: np.ndarray, flat: np.ndarray, i: int, size: int
-) -> None:
+def _restart(tables: Tables, cases: Cases, lane: Any, flat: np.ndarray, i: int, size: Any) -> None:
     """Go back to the last commit. The next pass does no more than try that on the elements."""
     _resize(tables, lane, flat, i, size)
     _shake(cases, lane, flat, i)
@@ -105,7 +103,7 @@ def _take_case(tables: Tables, cases: Cases, run: Run, flat: np.ndarray, i: int,
 
 
 @kernel(inline=True, allocates=False)
-def _has_converged(tables: Tables, lane: np.ndarray, flat: np.ndarray, i: int) -> bool:
+def _has_converged(tables: Tables, lane: Any, flat: np.ndarray, i: int) -> bool:
     """Some laws' forces jump, so that no displacement is in balance and the iterations cycle about
     the jump. The step ends there if next to no work is at stake, and the next takes up the rest."""
     if lane["iteration"] < _CYCLING:
@@ -117,7 +115,7 @@ def _has_converged(tables: Tables, lane: np.ndarray, flat: np.ndarray, i: int) -
 
 
 @kernel(inline=True, allocates=False)
-def _iterate(lane: np.ndarray, flat: np.ndarray, i: int) -> None:
+def _iterate(lane: Any, flat: np.ndarray, i: int) -> None:
     """Take a new direction, or go back along the last to where the unbalance along it is nil."""
     first, slope = flat[at.FIRST_SLOPE + i], flat[at.SLOPE + i]
     if (
@@ -192,9 +190,7 @@ def _move(tables: Tables, work: np.ndarray, flat: np.ndarray) -> None:
 
 
 @kernel(inline=True, allocates=False)
-def _end_step(
-    recording: Recording, cases: Cases, lane: np.ndarray, work: np.ndarray, i: int
-) -> bool:
+def _end_step(recording: Recording, cases: Cases, lane: Any, work: np.ndarray, i: int) -> bool:
     """After a whole step. True if the case is over."""
     lane["steps_left"] -= 1
     if lane["steps_left"]:

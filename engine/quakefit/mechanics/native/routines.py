@@ -229,7 +229,7 @@ class Workspace:
         self.rows += rows
         return self.rows - rows
 
-    def place(self, block: Block, field: str) -> Any:
+    def place(self, block: Any, field: str) -> Any:
         """The row, or the array of rows, of one of a block's fields."""
         return self._start(block) + np.array(layout(block.shapes)[0][field])
 

@@ -107,7 +107,7 @@ def losses(target: Any, left: Any, right: Any, stage: np.ndarray, stages: int) -
 
 
 @kernel(inline=True, allocates=False)
-def _four(table: np.ndarray, index: int) -> Any:
+def _four(table: np.ndarray, index: Any) -> Any:
     i = np.uint64(_SET * index)
     return table[i], table[i + np.uint64(1)], table[i + np.uint64(2)], table[i + np.uint64(3)]
 

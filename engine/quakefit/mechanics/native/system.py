@@ -273,7 +273,7 @@ class System:
         span = slice(*matrix.indptr[row : row + 2])
         return list(zip(matrix.indices[span].tolist(), matrix.data[span].tolist(), strict=True))
 
-    def _sources(self, term: Term) -> list[tuple[int, float]]:
+    def _sources(self, term: Term) -> list[tuple[Any, float]]:
         """The rows of the array that make up a term, each with its factor."""
         if term.port:
             return [(self.workspace.place(term.port, term.field)[term.row], 1.0)]

@@ -123,7 +123,7 @@ def _deform_spatial(port: Any, basic: Any, chord: Any, state: State, length: Any
 
 def _resist_spatial(port: Any, basic: Any, chord: Any) -> None:
     pull, first_z, second_z, first_y, second_y, torque = basic.force
-    first, second = (-torque, first_y, first_z), (torque, second_y, second_z)
+    first, second = [-torque, first_y, first_z], [torque, second_y, second_z]
     # A further turn of an end adds to its rotation vector only to first order.
     first = plus(first, cross(chord.first, first), 0.5)
     second = plus(second, cross(chord.second, second), 0.5)

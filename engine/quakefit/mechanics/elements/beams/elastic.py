@@ -34,6 +34,7 @@ class ElasticBeamColumn(Beam):
     @classmethod
     def from_opensees(cls, words: Words, defined: Definitions) -> Self:
         start, end, *values, transformation = words.take(4, 6 if defined.dimensions == 2 else 9)
+        rigidities: tuple[float, ...]
         if len(values) == 3:
             rigidities = values[1] * values[0], values[1] * values[2]
         elif len(values) == 6:

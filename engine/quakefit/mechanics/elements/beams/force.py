@@ -81,7 +81,8 @@ class ForceBeamColumn(IntegratedBeam):
             "Vz": ((1 / length,) * 2, -wz * shear),
             "T": ((1.0,), 0.0),
         }
-        return Point(part, weight, *([statics[code][i] for code in part.codes] for i in (0, 1)))
+        chosen = [statics[code] for code in part.codes]
+        return Point(part, weight, [row for row, _ in chosen], [load for _, load in chosen])
 
     def assemble(self, site: Site) -> list[Channel]:
         geometry = self._placed(site)

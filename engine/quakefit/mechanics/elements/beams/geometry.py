@@ -121,6 +121,7 @@ class Geometry:
         return [Channel(resistance, index, offset=fixed_end[index]) for index in size]
 
     def _p_delta(self, member: Resistance, sways: np.ndarray, fixed_end: float) -> None:
+        law: tuple[Any, ...]
         if member.port:
             rows, law = sways, (_lean, member.port, Values(1 / self.length))
         else:

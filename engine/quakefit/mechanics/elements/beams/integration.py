@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.polynomial import Legendre
@@ -29,7 +29,11 @@ def _rule(kind: str, count: int) -> tuple[np.ndarray, np.ndarray]:
     if kind == "NewtonCotes":
         places = np.linspace(-1, 1, count)
     else:
-        lower = {"Legendre": 0, "Radau": basis(count - 1), "Lobatto": -basis(max(count - 2, 0))}
+        lower: dict[str, Any] = {
+            "Legendre": 0,
+            "Radau": basis(count - 1),
+            "Lobatto": -basis(max(count - 2, 0)),
+        }
         places = (basis(count) + lower[kind]).roots().real
     moments = np.polynomial.legendre.legvander(places, count - 1).T
     return (places + 1) / 2, np.linalg.solve(moments, np.eye(count)[0])
