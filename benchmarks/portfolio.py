@@ -1,8 +1,9 @@
 """Simulated Pinching4 stick models under 200 records, to class fragilities, beside oq-vmtk.
 
-python benchmarks/portfolio.py --vmtk ENV/bin/python CHECKOUT [--buildings 1000] [--sample 200]
+python benchmarks/portfolio.py --vmtk ENV/bin/python CHECKOUT [--buildings 1000] [--sample 300]
+    [--no-degradation]
 
-oq-vmtk is slow, so it runs a sample of the cases, spread over every class, and its time is scaled
+oq-vmtk is slow, so it runs a sample of the cases, spread over two classes, and its time is scaled
 up. Both sides then fit a probit curve to that sample, each with its own code.
 """
 
@@ -31,15 +32,15 @@ CLASSES = {
     "mid-brittle": (4, 0.5, 0.3, 5),
     "mid-ductile": (4, 0.7, 0.22, 8),
 }
+COMPARED = {"low-ductile": 1, "mid-brittle": 2}  # with their places among the classes
 LIMITS = {"slight": 0.003, "moderate": 0.006, "extensive": 0.01}
 MEASURE, SCALES = "Sa(0.5 s)", [0.5, 1.0]
 # oq-vmtk's own cyclic rules, and its 5% damping.
-SPRING = {
-    "spring": "pinching4",
+SPRING = {"spring": "pinching4", "fracture": True}
+DEGRADATION = {
     "stiffness_damage": {"each": [0, 0.1, 0, 0, 0.2]},
     "reloading_damage": {"each": [0, 0.1, 0, 0, 0.2]},
     "strength_damage": {"each": [0, 0.4, 0, 0.4, 0.9]},
-    "fracture": True,
 }
 
 
@@ -67,12 +68,13 @@ def cpu():
     return sum(sum(resource.getrusage(kind)[:2]) for kind in kinds)
 
 
-def compare(folder, count, sample, workers, peer):
+def compare(folder, count, sample, workers, peer, degrades):
     import quakefit as qf
     from quakefit.store.table import demands
 
     buildings(count).to_csv(folder / "buildings.csv", index=False)
     shape = {"kind": "shear", "storey_height": f"{HEIGHT} m", "floor_mass": f"{MASS} t"}
+    shape |= DEGRADATION if degrades else {}
     job = {
         "structures": shape | SPRING | {"table": str(folder / "buildings.csv")},
         "records": [{"suite": "p695", "scale": SCALES}],
@@ -89,7 +91,10 @@ def compare(folder, count, sample, workers, peer):
     if not peer:
         return
     drifts = demands(qf.open_results(folder / "results"), "peak_storey_drift", "omit")
-    rows, columns = np.arange(sample) % count, np.random.default_rng(0).integers(200, size=sample)
+    # The classes take turns, and each goes through its buildings and, shuffled, the records.
+    turn, member = np.divmod(np.arange(sample), len(COMPARED))
+    rows = (turn * len(CLASSES) + np.array(list(COMPARED.values()))[member]) % count
+    columns = np.random.default_rng(0).permutation(200)[turn % 200]
     records = qf.load_suite("p695")
     for number, record in enumerate(records):
         np.savetxt(folder / f"{number}.txt", record.acc)
@@ -98,7 +103,9 @@ def compare(folder, count, sample, workers, peer):
         for row, column in zip(rows, columns, strict=True)
     ]
     sa = [scale * qf.measure(records[i].acc, dt, MEASURE) / G for _, i, scale, dt in listed]
-    (folder / "sample.json").write_text(json.dumps({"cases": listed, "sa": sa}))
+    (folder / "sample.json").write_text(
+        json.dumps({"cases": listed, "sa": sa, "degrades": degrades})
+    )
     subprocess.run([peer[0], __file__, "--within", peer[1], folder], check=True)
     theirs = json.loads((folder / "vmtk.json").read_text())
     each = theirs["seconds"] / sample
@@ -109,8 +116,8 @@ def compare(folder, count, sample, workers, peer):
     below = (ours < LIMITS["extensive"]) & (other < LIMITS["extensive"])
     errors = abs(ours[below] / other[below] - 1)
     print(f"Drifts below the last limit differ by {np.median(errors):.2%} at the median")
-    for place, name in enumerate(CLASSES):
-        kept = slice(place, None, len(CLASSES))
+    for place, name in enumerate(COMPARED):
+        kept = slice(place, None, len(COMPARED))
         curves = qf.fit_fragility(sa[kept], ours[kept], LIMITS, ordered=False)["median"]
         shown = (
             f"{limit} {curves[limit]:.3f} g ({curves[limit] / median - 1:+.1%})"
@@ -134,7 +141,9 @@ def vmtk(checkout, folder):
         for name, record, scale, dt in sample["cases"]:
             storeys = len(table := tables[name])
             backbone = (table.filter(like=key).to_numpy() for key in ("displacement", "force"))
-            model = modeller(storeys, [HEIGHT] * storeys, [MASS] * storeys, *backbone, True)
+            model = modeller(
+                storeys, [HEIGHT] * storeys, [MASS] * storeys, *backbone, sample["degrades"]
+            )
             model.compile_model()
             model.do_gravity_analysis()
             # Its modes come in pairs, along x and y. This damps the same two as quakefit does.
@@ -144,8 +153,8 @@ def vmtk(checkout, folder):
             result = model.do_nrha_analysis(files, dt, scale, end, dt, str(folder), pflag=False)
             drifts.append(float(result[4]))
     seconds, medians = time.process_time() - start, []
-    for place in range(len(CLASSES)):
-        kept = slice(place, None, len(CLASSES))
+    for place in range(len(COMPARED)):
+        kept = slice(place, None, len(COMPARED))
         found = postprocessor().do_cloud_analysis(
             sample["sa"][kept], drifts[kept], list(LIMITS.values()), 0, 1, fragility_method="probit"
         )
@@ -158,8 +167,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--vmtk", nargs=2, metavar=("PYTHON", "CHECKOUT"))
     parser.add_argument("--buildings", type=int, default=1000)
-    parser.add_argument("--sample", type=int, default=200)
+    parser.add_argument("--sample", type=int, default=300)
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--degradation", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--within", nargs=2, help=argparse.SUPPRESS)
     asked = parser.parse_args()
     if asked.within:
@@ -167,4 +177,11 @@ if __name__ == "__main__":
         os._exit(0)  # as LOADER asks
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            compare(Path(scratch), asked.buildings, asked.sample, asked.workers, asked.vmtk)
+            compare(
+                Path(scratch),
+                asked.buildings,
+                asked.sample,
+                asked.workers,
+                asked.vmtk,
+                asked.degradation,
+            )

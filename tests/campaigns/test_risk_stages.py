@@ -290,8 +290,10 @@ def test_a_failure_at_yield_is_counted_alike_everywhere_and_is_no_collapse(run, 
 @needs_opensees
 def test_a_hunt_that_only_fails_finds_no_collapse_and_can_be_retried(run, client, tmp_path):
     (tmp_path / "model.py").write_text(FRAGILE)
-    text = SCRIPTED % "python" + 'function = "model.py:build"\n' + SHAKING + "[ida]"
-    found = run(tmp_path, text, report=True, motions=1)["ida"]
+    text = SCRIPTED % "python" + 'function = "model.py:build"\n' + SHAKING + "[p695]"
+    summary = run(tmp_path, text, report=True, motions=1)
+    found = summary["ida"]
+    assert summary["p695"]["archetypes"][0]["verdict"] == "undecided"
     assert (found["collapsed"], found["failed"], found["not_bracketed"]) == (0, 6, 1)
     assert pd.read_csv(tmp_path / "out/ida.csv").collapse_intensity_g.isna().all()
     job, out = tmp_path / "job.toml", tmp_path / "out"

@@ -130,11 +130,13 @@ def test_the_codes_period_and_base_shear():
 
 
 def test_a_group_needs_its_mean_and_every_archetype():
-    def group(*margins):
+    def group(*margins, doubt=1):
         intensities = (margin / 1.609 * 0.6 * G for margin in margins)
         found = [p695.collapse_margin(each, 1.5, 8, "Dmax", ["good"] * 3) for each in intensities]
         assert [margin.acmr for margin in found] == pytest.approx(margins, rel=0.001)
-        return p695.group_verdict(found)[2]
+        _, _, acmr, _, *acceptable = np.array(found).T
+        return p695.group_verdict(acmr, acmr * doubt, *acceptable)
 
     # At β = 0.525, Table 7-3 asks for 1.96 and 1.56.
     assert [group(1.6, 2.4), group(1.6, 2.3), group(1.5, 3.0)] == ["pass", "fail", "fail"]
+    assert [group(1.5, 3.0, doubt=d) for d in (1.02, np.inf)] == ["fail", "undecided"]

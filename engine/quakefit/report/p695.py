@@ -48,7 +48,7 @@ def sections(stored: Stored) -> dict[str, Iterable[Block]]:
 def _evidence(stored: Stored) -> Iterator[Block]:
     table, curves = stored.stage_table("p695"), stored.table("p695_pushover.csv")
     yield Listing(
-        "Overstrength Ω and period-based ductility μT come from the pushover. SCT is the normalised "
+        "Overstrength Ω and period-based ductility μT are the pushover's. SCT is the normalised "
         "record set's intensity when half of it causes collapse, and SMT that of the maximum "
         "considered earthquake, both at the period T.",
         table[list(_EVIDENCE)].rename(columns=_EVIDENCE),

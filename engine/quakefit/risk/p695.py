@@ -181,14 +181,15 @@ def collapse_margin(
     return Margin(cmr, ssf, acmr, beta, acceptable_margin(beta, 0.1), acceptable_margin(beta, 0.2))
 
 
-def verdict(acmr: float, acceptable: float) -> str:
-    return "" if math.isnan(acmr) else "pass" if acmr >= acceptable else "fail"
+def verdict(least: float, most: float, acceptable: float) -> str:
+    """From the least and the most that the ACMR can be."""
+    return "pass" if least >= acceptable else "fail" if most < acceptable else "undecided"
 
 
-def group_verdict(margins: Sequence[Margin]) -> tuple[float, float, str]:
-    """The mean ACMR, its acceptable value, and the verdict."""
-    mean = float(np.mean([margin.acmr for margin in margins]))
-    acceptable = float(np.mean([margin.acmr_10 for margin in margins]))
-    if any(margin.acmr < margin.acmr_20 for margin in margins):
-        return mean, acceptable, "fail"
-    return mean, acceptable, verdict(mean, acceptable)
+def group_verdict(
+    least: np.ndarray, most: np.ndarray, acmr_10: np.ndarray, acmr_20: np.ndarray
+) -> str:
+    """Each array has a value for each archetype."""
+    verdicts = {verdict(least.mean(), most.mean(), acmr_10.mean())}
+    verdicts |= set(map(verdict, least, most, acmr_20))
+    return next(found for found in ("fail", "undecided", "pass") if found in verdicts)

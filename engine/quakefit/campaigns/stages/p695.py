@@ -1,8 +1,8 @@
 """The P695 stage: each archetype's collapse margin and verdict, and each performance group's."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -153,7 +153,7 @@ def _archetype_row(
     pushed: Pushed,
     records: _RecordSet,
     traces: pd.DataFrame,
-) -> tuple[dict[str, Any], p695.Margin]:
+) -> dict[str, Any]:
     notes = []
     period = keys.period or (keys.system and p695.code_period(height, keys.system, keys.category))
     if not period:
@@ -184,29 +184,25 @@ def _archetype_row(
         for factors in (middle, low, high)
     )
     ratings = list(keys.quality.model_dump().values())
-    margin = p695.collapse_margin(
-        collapse,
-        period,
-        capacity.ductility,
-        keys.category,
-        ratings,
-        records.near_field,
-        components > 1,
+    margin_of = partial(
+        p695.collapse_margin,
+        period=period,
+        ductility=capacity.ductility,
+        category=keys.category,
+        ratings=ratings,
+        near_field=records.near_field,
+        three_dimensional=components > 1,
     )
-    if math.isnan(collapse):
-        notes.append("no more than half of the records collapsed it: see ida.csv")
-    elif traces["note"].notna().any():
-        # A curve that stopped early may have been about to collapse.
-        ends = (
-            np.nan_to_num(end / collapse * margin.acmr, nan=np.inf, posinf=np.inf)
-            for end in (least, most)
-        )
+    margin = margin_of(collapse)
+    bounds = margin.acmr, margin.acmr
+    if unsettled := traces["note"].count():
+        # A curve that stopped early may have been about to collapse, or far from it.
+        bounds = margin_of(least).acmr, math.inf if math.isnan(most) else margin_of(most).acmr
         notes.append(
-            "{} did not bracket collapse, so the ACMR may be from {:.2f} to {:.2f}".format(
-                counted(traces["note"].count(), "record"), *ends
-            )
+            f"{counted(unsettled, 'record')} did not bracket collapse, so the ACMR is from "
+            f"{bounds[0]:.2f} to {bounds[1]:.2f}: see ida.csv"
         )
-    row = {
+    return {
         "group": keys.group,
         "category": keys.category,
         "period_s": period,
@@ -220,11 +216,12 @@ def _archetype_row(
         "s_ct_g": collapse / G,
         "s_mt_g": p695.mce_intensity(period, keys.category) / G,
         **margin._asdict(),
-        "verdict": p695.verdict(margin.acmr, margin.acmr_20),
+        "verdict": p695.verdict(*bounds, margin.acmr_20),
+        "acmr_least": bounds[0],
+        "acmr_most": bounds[1],
         "failed": int(traces["failed"].sum()),
         "note": "; ".join(notes),
     }
-    return row, margin
 
 
 def _design_shear(keys: Archetype, period: float, weight: float) -> float:
@@ -235,16 +232,13 @@ def _design_shear(keys: Archetype, period: float, weight: float) -> float:
     return weight * (keys.design_shear or math.nan)
 
 
-def _group_table(table: pd.DataFrame, margins: list[p695.Margin]) -> pd.DataFrame:
-    members = defaultdict(list)
-    for row, group in enumerate(table["group"]):
-        members[group].append(row)
+def _group_table(table: pd.DataFrame) -> pd.DataFrame:
     rows = []
-    for group, places in members.items():
-        mean, acceptable, verdict = p695.group_verdict([margins[place] for place in places])
-        overstrength = table["overstrength"].iloc[places].mean(skipna=False)
-        note = "P695 asks for three archetypes or more" if len(places) < 3 else ""
-        rows.append((group, len(places), overstrength, mean, acceptable, verdict, note))
+    for group, members in table.groupby("group", sort=False):
+        means = members[["overstrength", "acmr", "acmr_10"]].mean(skipna=False)
+        margins = members[["acmr_least", "acmr_most", "acmr_10", "acmr_20"]].to_numpy().T
+        note = "P695 asks for three archetypes or more" if len(members) < 3 else ""
+        rows.append((group, len(members), *means, p695.group_verdict(*margins), note))
     names = "group", "archetypes", "mean_overstrength", "mean_acmr", "acmr_10", "verdict", "note"
     return pd.DataFrame(rows, columns=names)
 
@@ -285,16 +279,15 @@ class P695Stage(Stage[ResponseHistoryStudy, P695Table]):
         with context.workers.stage(self.name, len(models), count_tasks=True) as (executor, _):
             curves = executor.map(push, study.analysis, models)
         collapses = pd.read_csv(context.folder / ida.STAGE.files[0])
-        count, rows, margins = len(collapses) // len(models), [], []
+        count, rows = len(collapses) // len(models), []
         for i, keys in enumerate(_archetypes(study, settings)):
             traces = collapses[i * count : (i + 1) * count]
-            row, margin = _archetype_row(
+            row = _archetype_row(
                 keys, labels["period"][i], labels["height"][i], curves[i], records, traces
             )
             rows.append({"structure": labels["structure"][i]} | row)
-            margins.append(margin)
         table = pd.DataFrame(rows)
-        groups = _group_table(table, margins)
+        groups = _group_table(table)
         write_text(
             context.folder / PUSHOVERS, table_text(_pushover_table(labels["structure"], curves))
         )
