@@ -1,3 +1,13 @@
+"""The Ibarra-Medina-Krawinkler law with bilinear loops.
+
+A step is elastic up to a limit: the backbone ahead, but no less than the residual strength.
+
+- Unloading from the limit costs stiffness, and passing zero stress costs the backbone ahead.
+- Once it has been on a residual plateau, the hinge unloads at half its first stiffness.
+- A side fractures at its ultimate strain, or where it yields with no strength left. Its limit is
+  then 0, and the other side's the residual strength. With both fractured, the hinge has failed.
+"""
+
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -51,12 +61,16 @@ class IMKBilin(IMK):
             if crossing and state.yielding == 0:
                 self._deteriorate(state, side, here - move)
         elastic = last + state.stiffness * move
-        line, slope = bound(state.backbone, here)
-        if line <= side.residual or here >= side.ultimate or state.broken != 0:
-            stress, tangent = self._near_failure(state, side, here, elastic)
-        else:
-            stress, tangent = lesser(elastic, state.stiffness, line, slope)
-            state.yielding = 1.0 if line < elastic else state.yielding
+        limit, slope = bound(state.backbone, here)
+        floored = limit <= side.residual or state.broken != 0
+        if floored:
+            limit, slope = 0.0 if state.broken == state.direction else side.residual, self._flat
+        stress, tangent = lesser(elastic, state.stiffness, limit, slope)
+        if limit < elastic:
+            state.yielding, state.worn = 1.0, 1.0 if floored else state.worn
+        if here >= side.ultimate or (floored and state.yielding > 0 and stress <= 0):
+            state.failed = 1.0 if state.broken == -state.direction else state.failed
+            state.broken, state.worn, stress, tangent = state.direction, 1.0, 0.0, self._flat
         state.work += 0.5 * (last + stress) * move
         state.stress = stress
         return (0.0, self._flat) if state.failed > 0 else (stress, tangent)
@@ -72,21 +86,3 @@ class IMKBilin(IMK):
             rise = backbone.cap_stress - side.residual
             if run > 0 and 0 < rise < backbone.hardening * run:
                 state.backbone = amended(backbone, hardening=rise / run)
-
-    def _near_failure(
-        self, state: State, side: Side, here: float, elastic: float
-    ) -> tuple[float, float]:
-        line, slope = bound(state.backbone, here)
-        plateau = line <= side.residual
-        if plateau or state.broken != 0:
-            line, slope = 0.0 if state.broken == state.direction else side.residual, self._flat
-        stress, tangent = lesser(elastic, state.stiffness, line, slope)
-        state.yielding = 1.0 if line < elastic else state.yielding
-        level = state.backbone.softening == 0
-        if plateau and (stress == side.residual if level else here > state.backbone.cap):
-            state.worn = 1.0
-        if here >= side.ultimate or (state.yielding > 0 and stress <= 0):
-            state.failed = 1.0 if state.broken == -state.direction else state.failed
-            state.broken, state.worn = state.direction, 1.0
-            return 0.0, self._flat
-        return stress, tangent
