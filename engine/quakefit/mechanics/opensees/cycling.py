@@ -7,7 +7,7 @@ from itertools import count
 
 from quakefit.mechanics.cantilever import Cantilever, Concrete, Rebar
 from quakefit.mechanics.opensees.library import opensees
-from quakefit.mechanics.opensees.stepping import ALGORITHMS, advance
+from quakefit.mechanics.opensees.stepping import ALGORITHMS
 
 SPENT = 0.6  # the share of its peak force at which a cantilever has clearly failed
 _ELEMENTS = 5  # the hinge, and four above it
@@ -61,7 +61,7 @@ def cycle(model: Cantilever, path: Sequence[float]) -> tuple[Ending, list[float]
 def _move(model: Cantilever, time: float) -> bool:
     """Find the equilibrium at a pseudo-time."""
     ops = opensees()
-    if advance(_attempt, time - ops.getTime(), _HALVINGS):
+    if _advance(time - ops.getTime(), _HALVINGS):
         return True
     # When the section gives way, the next equilibrium is far off. Iterating on the initial
     # stiffness creeps downhill to it, where a tangent of the wrong sign leads away.
@@ -69,6 +69,20 @@ def _move(model: Cantilever, time: float) -> bool:
     converged = _attempt(time - ops.getTime()) == 0
     _solve_by(model, ALGORITHMS[0], _ITERATIONS)
     return converged
+
+
+def _advance(size: float, halvings: int) -> bool:
+    """Take one step, with other algorithms and then halves if it fails."""
+    if _attempt(size) == 0:
+        return True
+    ops = opensees()
+    for algorithm in ALGORITHMS[1:]:
+        ops.algorithm(*algorithm)
+        converged = _attempt(size) == 0
+        ops.algorithm(*ALGORITHMS[0])
+        if converged:
+            return True
+    return halvings > 0 and all(_advance(size / 2, halvings - 1) for _ in range(2))
 
 
 def _solve_by(model: Cantilever, algorithm: tuple[str, ...], iterations: int) -> None:

@@ -52,6 +52,7 @@ __all__ = [
 ]
 
 _GRACE = 1.1  # a case ends itself at its time limit, with its peaks. One that hangs is killed.
+_TRIAL_LIMIT = 3600.0  # s. It is long, so that a busy machine makes the same choice.
 _SETUPS: dict[str, Setup] = {}  # by the model's digest
 
 
@@ -116,7 +117,7 @@ def _cases(
     if setup is None:
         try:
             period = model.stated_period or isolated(vibration.modes, model)[0].period
-            setup = Setup(fastest_system(model), period)
+            setup = Setup(fastest_system(model, Watch(_TRIAL_LIMIT)), period)
         except InputError as error:
             raise OpenSeesError(str(error)) from None
     responses = []

@@ -109,17 +109,3 @@ class Stepper:
         ops.algorithm(*algorithm)
         ops.integrator(*self._integrator or ("LoadControl", 0.0))
         ops.analysis("Transient" if self._integrator else "Static")
-
-
-def advance(attempt: Callable[[float], int], size: float, halvings: int) -> bool:
-    """For an analysis that its caller has set up: each algorithm in turn, and then halves."""
-    if attempt(size) == 0:
-        return True
-    ops = opensees()
-    for algorithm in ALGORITHMS[1:]:
-        ops.algorithm(*algorithm)
-        converged = attempt(size) == 0
-        ops.algorithm(*ALGORITHMS[0])
-        if converged:
-            return True
-    return halvings > 0 and all(advance(attempt, size / 2, halvings - 1) for _ in range(2))

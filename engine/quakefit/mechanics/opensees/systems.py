@@ -7,7 +7,7 @@ every process.
 import numpy as np
 
 from quakefit.mechanics.model import Model
-from quakefit.mechanics.opensees.processes import OpenSeesError, isolated
+from quakefit.mechanics.opensees.processes import OpenSeesError, Watch, isolated
 from quakefit.mechanics.opensees.shaking import excited, transient_stepper
 from quakefit.mechanics.opensees.stepping import GENERAL_SYSTEM
 from quakefit.motions.record import Record
@@ -17,16 +17,18 @@ _SPARSE_COSTS = {"SparseSYM": 400.0, "SparseGeneral": 800.0}
 _STEPS, _STEP = 3, 0.005
 
 
-def fastest_system(model: Model) -> str:
+def fastest_system(model: Model, watch: Watch) -> str:
     """The cheapest that takes a few steps to the general solver's answer, in as few iterations.
 
     The faster ones assume symmetry, and one cannot take an element whose two ends are tied.
     """
-    (moved, iterations, products), _ = isolated(_trial, model, GENERAL_SYSTEM)
+    (moved, iterations, products), _ = isolated(_trial, model, GENERAL_SYSTEM, watch=watch)
+    if iterations == np.inf:
+        return GENERAL_SYSTEM
     costs = _SPARSE_COSTS | {"ProfileSPD": products}
     for system in sorted(costs, key=costs.__getitem__):
         try:
-            (theirs, needed, _), _ = isolated(_trial, model, system)
+            (theirs, needed, _), _ = isolated(_trial, model, system, watch=watch)
         except OpenSeesError:
             continue
         if needed <= iterations + 1 and abs(theirs - moved).max() <= 1e-4 * abs(moved).max():
