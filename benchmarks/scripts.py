@@ -28,7 +28,6 @@ from quakefit.motions.suites import load_suite
 
 WITH_MOTIONS = ("MRF_2Story", "SMF4B", "BRBF", "SAC3", "Example5.1", "SCBF3B")
 TIMED = ("MRF_2Story", "PanelZone", "SMF4B", "OpenSAS", "BRBF", "SAC3")
-_QUICK = ("MRF_2Story", "PanelZone")
 
 
 def cpu() -> float:
@@ -105,9 +104,9 @@ def timing(names: list[str], options: argparse.Namespace) -> None:
     print("model: cases; CPU for a case here, and in a bare loop; ratio; the loop's settings")
     for name in names or (corpus.MODELS if options.full else TIMED):
         model = corpus.read(name, options.corpus)
-        period, small = opensees.modes(model).period, name in _QUICK
-        count, seconds = (11, None) if options.full else (6, None) if small else (2, 20.0)
-        records = [scaled(r, period, 1.0, seconds) for r in load_suite("p695-far")[::4][:count]]
+        period, small = opensees.modes(model).period, name == "MRF_2Story"
+        count, seconds = (16, None) if options.full or small else (2, 20.0)
+        records = [scaled(r, period, 1.0, seconds) for r in load_suite("p695-far")[::2][:count]]
         step = Analysis().newmark_step(model, records[0])
         records = [r for r in records if Analysis().newmark_step(model, r) == step]
         settings = corpus.fastest_settings(model, records[0], step)

@@ -96,7 +96,7 @@ class ResponseHistoryStudy:
 
     def batch(self, structure: int) -> int:
         if self.solvers[structure] != "native":
-            return 1
+            return opensees.cases_in_call(self._models[self._alike[structure]])
         return _RECORDS_IN_SCRIPT_TASK if self.is_scripted(structure) else _RECORDS_IN_TASK
 
     @cached_property

@@ -42,6 +42,7 @@ __all__ = [
     "Watch",
     "analyse",
     "analyse_all",
+    "cases_in_call",
     "in_child",
     "installed",
     "modes",
@@ -51,6 +52,7 @@ __all__ = [
     "version",
 ]
 
+_FEW_ELEMENTS = 100
 _GRACE = 1.1  # a case ends itself at its time limit, with its peaks. One that hangs is killed.
 _TRIAL_LIMIT = 3600.0  # s. It is long, so that a busy machine makes the same choice.
 _SETUPS: dict[str, Setup] = {}  # by the model's digest
@@ -83,6 +85,12 @@ def analyse_all(model: Model, motions: Sequence[Motion], analysis: Analysis) -> 
             return [_failed(error)] * len(motions)
     responses, _SETUPS[model.digest] = answer
     return responses
+
+
+def cases_in_call(model: Model) -> int:
+    """How many suit one `analyse_all`. Starting OpenSees takes as long as a small case."""
+    sections = any(command[0] == "beamIntegration" for command in model.commands)
+    return 16 if model.scripted and len(model.elements) <= _FEW_ELEMENTS and not sections else 1
 
 
 def modes(model: Model) -> Modes:
