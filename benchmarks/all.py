@@ -37,6 +37,7 @@ def parts(out: Path, data: Path) -> dict[str, list[list[object]]]:
         ],
         "campaigns": [["campaigns.py", out / "campaigns"]],
         "solvers": [["solvers.py"], ["physics.py"], ["shear.py"]],
+        "scripts": [["scripts.py", data / "corpus"]],
         "materials": [["materials.py"]],
         "fragility": [["fragility.py"], ["portfolio.py"]],
         "records": [["spectra.py"], ["records.py"]],

@@ -105,7 +105,7 @@ def timing(names: list[str], options: argparse.Namespace) -> None:
     for name in names or (corpus.MODELS if options.full else TIMED):
         model = corpus.read(name, options.corpus)
         period, small = opensees.modes(model).period, name == "MRF_2Story"
-        count, seconds = (16, None) if options.full or small else (2, 20.0)
+        count, seconds = (16, None) if options.full or small else (2, options.seconds)
         records = [scaled(r, period, 1.0, seconds) for r in load_suite("p695-far")[::2][:count]]
         step = Analysis().newmark_step(model, records[0])
         records = [r for r in records if Analysis().newmark_step(model, r) == step]
@@ -148,6 +148,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--full", action="store_true")
     parser.add_argument("--models", nargs="*", default=[])
+    parser.add_argument("--seconds", type=float, default=20.0, help="of the timed records")
     parser.add_argument("--opensees", default="OpenSees")
     arguments = parser.parse_args()
     for part in arguments.parts:
