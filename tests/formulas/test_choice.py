@@ -73,6 +73,17 @@ def test_a_search_may_start_from_any_form():
     assert formula.genes[0].tree.operator == "tanh" and formula.evidence["test"]["rmse"] < 0.1
 
 
+@pytest.mark.parametrize("name", ["ln_V", "V"])
+def test_a_long_table_is_chosen_on_a_part_and_fitted_whole(name):
+    sample = programmes(lambda t: np.log(t.d), count=21_000, rows=1)
+    slope = np.polyfit(np.log(sample.columns["d"]), sample.target, 1)[0]
+    sample = sample if name == "ln_V" else sample._replace(target=np.exp(2 * sample.target))
+    formula = found(sample, name=name, generations=1, search_rows=500)
+    term = formula.evidence["weights"][0]
+    assert (term["low"] + term["high"]) / 2 == pytest.approx(slope * (1 if name == "ln_V" else 2))
+    assert formula.ranges["d"] == (sample.columns["d"].min(), sample.columns["d"].max())
+
+
 def test_workers_do_not_change_the_evidence():
     sample = programmes(lambda t: np.tanh(t.d) * t.fc)
     assert found(sample).to_dict() == found(sample, executor=Threads(2)).to_dict()

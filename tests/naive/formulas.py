@@ -20,6 +20,7 @@ FUNCTIONS = {
     "ln": np.log,
     "exp": np.exp,
     "tanh": np.tanh,
+    "power": np.power,
 }
 
 

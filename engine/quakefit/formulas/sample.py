@@ -25,11 +25,14 @@ class Sample(NamedTuple):
             columns, self.target[chosen], np.unique(self.groups[chosen], return_inverse=True)[1]
         )
 
-    def thinned(self, most: int, seed: int) -> "Sample":
-        """At `most` so many rows, drawn at random."""
+    def thinned(self, most: int, seed: int, ends: bool = False) -> "Sample":
+        """At `most` so many rows, drawn at random; with `ends`, also those of each extreme."""
         if len(self.target) <= most:
             return self
-        return self.rows(np.sort(generator(seed, "thinned").choice(len(self.target), most, False)))
+        rows = generator(seed, "thinned").choice(len(self.target), most, False).tolist()
+        for values in (*self.columns.values(), self.target) if ends else ():
+            rows += [values.argmin(), values.argmax()]
+        return self.rows(np.unique(rows))
 
     def folds(self, count: int, seed: int) -> np.ndarray:
         """Each row's fold, among `count` folds or one for each group, whichever is fewer."""

@@ -18,7 +18,7 @@ from quakefit.formulas.expression.formula import Formula
 from quakefit.formulas.sample import FEWEST_GROUPS, Sample
 from quakefit.formulas.scores import score
 from quakefit.formulas.search.front import FrontMember, member_of, non_dominated
-from quakefit.formulas.search.path import candidates_of
+from quakefit.formulas.search.path import candidates_of, on_all_rows
 from quakefit.formulas.search.run import (
     Progress,
     SearchResult,
@@ -31,7 +31,8 @@ from quakefit.formulas.settings import StudySettings
 from quakefit.formulas.typed import refitted, typed_formula
 
 _PAPERS_RUNS = 50
-_CHECKED_ROWS = 20_000  # the most that a cross-validation takes
+_FRONT_ROWS = 200_000  # the most for a front that is only listed
+_CHECKED_ROWS = 20_000  # the most that the choice of a formula takes
 
 
 class _Repetition(NamedTuple):
@@ -89,6 +90,8 @@ def found_formula(
             errors = squared_errors(held_out.candidates, held_out.sample.target)
             chosen = chosen_candidate(errors, held_out.sample.groups, candidates)
     formula, folds = candidates[chosen], validation_folds(fitted, settings, seed)
+    if settings.select == "simplest" and len(fitted.target) > _CHECKED_ROWS:
+        formula = candidates[chosen] = on_all_rows(formula, fitted, settings)
     proof = evidence.fitted_evidence(formula, fitted, folds, test, held_out, predicted)
     if checking is not None:
         proof["test_by_row"] = evidence.scores_on(formula, row_test)
@@ -115,12 +118,15 @@ def _searched(
 ) -> tuple[SearchResult, list[Formula]]:
     """One search's front, and the formulas that are left to choose from."""
     problem, state = evolved(sample, settings, seed, **running)
-    result = result_of(problem, state, sample, target_name)
+    listed = sample.thinned(_FRONT_ROWS, 0, ends=True) if settings.select == "simplest" else sample
+    result = result_of(problem, state, listed, target_name)
     if checking is not None:
         result = _validated(result, checking, settings)
     if settings.select != "simplest":
         return result, [result.formula]
-    return result, candidates_of(problem, state, sample, target_name)
+    return result, candidates_of(
+        problem, state, sample.thinned(_CHECKED_ROWS, 0, ends=True), target_name
+    )
 
 
 def _candidates(

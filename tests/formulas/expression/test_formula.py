@@ -179,3 +179,10 @@ def test_no_field_that_is_read_goes_unchecked(value):
     for path in set(paths(EQUATION_7.to_dict())) - {("text",), ("complexity",)}:
         with pytest.raises(InputError):
             Formula.from_dict(altered(path, value))
+
+
+def test_logarithms_are_printed_as_products_and_powers():
+    a, b = call("ln_abs", "a"), call("ln_abs", "b")
+    assert tree_text(tidied(call("sub", a, b), {"a", "b"})) == "ln(a/b)"
+    assert tree_text(tidied(call("exp", call("mul", a, 1.5)), {"a"})) == "a^1.5"
+    assert tree_text(tidied(call("sub", a, b), {"a"})) == "ln(a) - ln(abs(b))"

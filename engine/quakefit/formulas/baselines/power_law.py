@@ -42,17 +42,18 @@ def as_fitted_in_logarithms(
         logarithms, terms = sample._replace(target=np.log(sample.target)), power_law_terms(sample)
         rivals = (
             fit_formula(terms, sample, target_name),
-            _exponential(fit_formula(terms, logarithms, target_name)),
+            exponential(fit_formula(terms, logarithms, target_name)),
         )
         of_sum, of_product = (
             score(sample.target, f.predict(sample.columns))["rmse"] for f in rivals
         )
         if of_product < of_sum:
-            return map(_exponential, fitted(logarithms))
+            return map(exponential, fitted(logarithms))
     return iter(fitted(sample))
 
 
-def _exponential(logarithm: Formula) -> Formula:
+def exponential(logarithm: Formula) -> Formula:
+    """The product of powers whose logarithm this is."""
     above: list[Tree] = []
     below: list[Tree] = []
     for weight, tree in logarithm.genes:

@@ -56,6 +56,8 @@ def plain(tree: Tree, positive: Set[str]) -> Tree:
     last = arguments[-1]
     if tree.operator == "mul" and arguments[0] == last:
         return Call("square", (last,))
+    if tree.operator == "exp" and (power := _power(last)):
+        return power
     if joined := _one_logarithm(tree.operator, arguments):
         return joined
     if tree.operator in _PLAIN and _is_positive(last, positive):
@@ -63,6 +65,15 @@ def plain(tree: Tree, positive: Set[str]) -> Tree:
     if tree.operator in _OPPOSITE and isinstance(last, float) and last < 0:
         return Call(_OPPOSITE[tree.operator], (arguments[0], -last))
     return Call(tree.operator, arguments)
+
+
+def _power(exponent: Tree) -> Call | None:
+    """x^c for exp(c·ln x)."""
+    if isinstance(exponent, Call) and exponent.operator == "mul":
+        for constant, other in (exponent.arguments, exponent.arguments[::-1]):
+            if isinstance(constant, float) and isinstance(other, Call) and other.operator == "ln":
+                return Call("power", (other.arguments[0], constant))
+    return None
 
 
 def _one_logarithm(operator: str, arguments: tuple[Tree, ...]) -> Call | None:

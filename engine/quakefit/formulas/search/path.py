@@ -5,17 +5,18 @@ since a price means the same to the searches of every fold.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from quakefit.formulas.baselines.power_law import exponential
 from quakefit.formulas.expression.formula import Formula
 from quakefit.formulas.expression.trees import Tree, depths
 from quakefit.formulas.sample import Sample
-from quakefit.formulas.search.constraints import Constraints, nothing_found
+from quakefit.formulas.search.constraints import Constraints, nothing_found, with_known_names
 from quakefit.formulas.search.islands import Problem, State, candidates
 from quakefit.formulas.search.power_laws import power_laws
-from quakefit.formulas.search.weights import fit_formula, significant
+from quakefit.formulas.search.weights import fit_formula, ranges_of, significant
 from quakefit.formulas.settings import SearchSettings
 
 # What a unit of complexity must take off ln(mean squared error), dearest first.
@@ -73,6 +74,24 @@ def candidates_of(
     if not fallback:
         raise nothing_found()
     return [fit_formula([], sample, target_name)] * (1 + 2 * len(PRICES))
+
+
+def on_all_rows(formula: Formula, sample: Sample, settings: SearchSettings) -> Formula:
+    """A candidate that was fitted to a part of these rows, with the weights of them all."""
+    fitted, rows = formula, sample
+    if "logarithm" in formula.evidence:
+        fitted, rows = formula.evidence["logarithm"], sample._replace(target=np.log(sample.target))
+    genes, correlation = (
+        (g.tree for g in fitted.genes),
+        fitted.evidence.get("working_correlation", 0),
+    )
+    whole = replace(
+        fit_formula(list(genes), rows, formula.target, correlation), evidence=fitted.evidence
+    )
+    whole = whole if fitted is formula else exponential(whole)
+    if Constraints(sample, with_known_names(sample.columns, settings)).hold_for(whole):
+        return whole
+    return replace(formula, ranges=ranges_of(formula.inputs, sample))
 
 
 def _loss(genes: list[Tree], pruned: Formula, sample: Sample) -> float:

@@ -20,6 +20,7 @@ from quakefit.formulas.scores import standardised
 # one part in ten thousand.
 _ROUNDING = 1e-2
 _FEWEST_DIGITS = 3
+_MOST_GROUPS = 20_000  # more are pooled, which leaves the expected covariance as it is
 _FLAT = 1e-9  # a gene that varies by less than this share of its size is a constant
 
 
@@ -101,9 +102,10 @@ def regression(columns: np.ndarray, sample: Sample, correlation: float = 0.0) ->
     means, spreads = columns.mean(axis=1), columns.std(axis=1)
     spreads[spreads == 0] = np.inf
     centred = sample.target - sample.target.mean()
-    plain = np.vstack(
-        [(columns - means[:, None]) / spreads[:, None], np.ones(len(centred)), centred]
-    )
+    plain = np.ones((len(columns) + 2, len(centred)))
+    plain[-1] = centred
+    for row, column, mean, spread in zip(plain, columns, means, spreads, strict=False):
+        row[:] = (column - mean) / spread
     rows = plain
     if correlation:
         sizes = np.bincount(sample.groups)
@@ -114,7 +116,8 @@ def regression(columns: np.ndarray, sample: Sample, correlation: float = 0.0) ->
     inverse = np.linalg.pinv(np.einsum("ir,jr->ij", terms, terms), rtol=1e-13, hermitian=True)
     fitted = np.einsum("ij,j->i", inverse, np.einsum("ir,r->i", terms, target))
     misfit = target - np.einsum("i,ir->r", fitted, terms)
-    by_group = np.array([np.bincount(sample.groups, term * misfit) for term in terms])
+    pooled = sample.groups % _MOST_GROUPS
+    by_group = np.array([np.bincount(pooled, term * misfit) for term in terms])
     # From standardised terms back to the genes and the intercept.
     back = np.diag(np.append(1 / spreads, 1.0))
     back[-1, :-1] = -means / spreads
