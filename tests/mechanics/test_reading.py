@@ -10,6 +10,7 @@ from quakefit.base.errors import InputError
 from quakefit.mechanics.analysis import Analysis
 from quakefit.mechanics.constraints import resolved
 from quakefit.mechanics.elements.beams.integration import Integration
+from quakefit.mechanics.floors import massless_floors
 from quakefit.mechanics.model import Constraint, Model, planar_node
 from quakefit.mechanics.reading import from_commands
 from quakefit.mechanics.solving import choose_solver
@@ -88,3 +89,15 @@ def test_an_integration_rule_is_exact_to_its_degree(kind, count, degree):
     ).T
     assert weights @ places**degree == pytest.approx(1 / (degree + 1))
     assert weights @ places ** (degree + 1) != pytest.approx(1 / (degree + 2))
+
+
+def test_a_floor_is_massless_if_it_can_move_while_every_mass_stays_still():
+    def massless(floor, *masses):
+        arm = [("node", 9, 0.0, 3.5), ("node", 8, 0.0, 2.5)]
+        arm += [("rigidLink", "beam", 3, 9), ("rigidLink", "beam", 3, 8), ("mass", 3, 0, 0, 0)]
+        model = b.portal(b.hinged, extra=[*arm, *(("mass", tag, 6.0, 0, 0) for tag in masses)])
+        model = from_commands(model.commands, model.units, (1, floor))
+        return massless_floors(model, {tag: node.mass for tag, node in model.nodes.items()}).item()
+
+    assert massless(9, 8) and massless(3, 8) and massless(9)
+    assert not (massless(9, 9) or massless(9, 3, 8) or massless(3, 8, 9))

@@ -159,6 +159,11 @@ class Assembly:
     def mass(self) -> Any:
         return self._from_nodes(self._nodal_mass)
 
+    @property
+    def node_masses(self) -> dict[int, list[float]]:
+        """With the elements' own."""
+        return {tag: self._nodal_mass[self._dofs([tag])].tolist() for tag in self.model.nodes}
+
     def _from_nodes(self, diagonal: np.ndarray) -> Any:
         matrix = (self.transformation.T * diagonal).tocsr() @ self.transformation
         matrix.eliminate_zeros()

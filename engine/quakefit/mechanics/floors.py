@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from quakefit.base.errors import InputError
+from quakefit.mechanics.constraints import Combination, resolved
 from quakefit.mechanics.model import Model, Node
 
 _SLIGHT_MASS = 0.02  # of the heaviest level's
+_NO_MASS = 1e-6  # of the whole
 _CLOSE_LEVELS = 0.25  # of the greatest distance between two, as across a panel zone
 
 
@@ -74,3 +76,29 @@ def floor_masses(model: Model) -> np.ndarray:
             distances = abs(levels - np.take(model.nodes[tag].coordinates, upward)).sum(axis=1)
             masses[distances.argmin()] += mass
     return masses[1:] * model.units.force / model.units.length
+
+
+def massless_floors(model: Model, masses: Mapping[int, Sequence[float]]) -> np.ndarray:
+    """[direction, floor]: whether the floor's node can move while every mass stays still.
+
+    Newmark's acceleration of such a node rings about the true one. `masses` are by node.
+    """
+    dependent, axis = resolved(model), model.directions[0]
+    least = _NO_MASS * sum(mass[axis] for mass in masses.values())
+    lever = (model.levels[1] - model.levels[0]) ** 2
+    heavy = [
+        dependent.get((tag, dof), {(tag, dof): 1.0})
+        for tag, node in masses.items()
+        for dof, mass in enumerate(node)
+        if mass > least * (lever if dof >= model.dimensions else 1)
+    ]
+
+    def is_massless(moved: Combination) -> bool:
+        tied = [other for other in heavy if not other.keys().isdisjoint(moved)]
+        free = list(set(moved).union(*tied))
+        wanted, *rows = ([part.get(dof, 0.0) for dof in free] for part in (moved, *tied))
+        span = np.reshape(rows, (-1, len(free))).T
+        return not np.allclose(span @ np.linalg.lstsq(span, wanted)[0], wanted, atol=1e-6)
+
+    floors = [[(tag, direction) for tag in model.floors[1:]] for direction in model.directions]
+    return np.array([[is_massless(dependent.get(d, {d: 1.0})) for d in along] for along in floors])

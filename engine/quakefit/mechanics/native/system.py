@@ -8,6 +8,7 @@ from scipy import sparse
 from quakefit.base.compiled.lanes_compiler import DOUBLE_LANES as LANES
 from quakefit.mechanics.assembly import Assembly, Term
 from quakefit.mechanics.elements.element import Resistance
+from quakefit.mechanics.floors import massless_floors
 from quakefit.mechanics.native.factors import Factors, Tangents, elimination, factors
 from quakefit.mechanics.native.routines import Calls, Damping, Workspace
 from quakefit.mechanics.native.steering import END, GRAVITY, GROUND, GROUND_CHANGE, ONE
@@ -16,7 +17,6 @@ from quakefit.mechanics.recorders import Recorders
 
 _ROUNDING = 2e-15
 _NEGLIGIBLE_WORK = 1e-8  # of the weight times the height
-_MASSLESS = 1e-6  # of the whole mass
 
 
 class Vectors(NamedTuple):
@@ -237,17 +237,14 @@ class System:
         """Its rows follow the system's own. Also gives how many there then are."""
         assembly, count, readings = self.assembly, recorders.count, self._width
         peaks, totals, memories = (readings + count * i for i in (1, 2, 3))
-        masses, slight = (
-            assembly.mass.diagonal(),
-            _MASSLESS * assembly.inertia[0] @ assembly.shaken[0],
-        )
+        ringing = massless_floors(assembly.model, assembly.node_masses).ravel()
         entries, massless = [], list[tuple[int, int, int]]()
         for place, terms in enumerate(assembly.signals(recorders)):
             for term in terms:
                 if term.field == "acceleration":
-                    direction = (place - recorders.floor_acceleration.start) // recorders.storeys
-                    ground = GROUND // LANES + direction
-                    if all(masses[equation] > slight for equation, _ in self._moved(term.row)):
+                    floor = place - recorders.floor_acceleration.start
+                    ground = GROUND // LANES + floor // recorders.storeys
+                    if not ringing[floor]:
                         entries.append((place, ground, term.factor))
                     else:
                         massless.append((readings + place, ground, memories + 3 * len(massless)))

@@ -11,10 +11,9 @@ from quakefit.mechanics.elements import FrictionBearing, Truss
 from quakefit.mechanics.elements.beams.elastic import ModifiedElasticBeam
 from quakefit.mechanics.elements.beams.geometry import Geometry
 from quakefit.mechanics.elements.element import Site
+from quakefit.mechanics.floors import massless_floors
 from quakefit.mechanics.opensees.domain import Domain
 from quakefit.mechanics.recorders import Recorders
-
-_MASSLESS = 1e-6  # of the whole mass
 
 
 class Reader:
@@ -122,19 +121,12 @@ class Reader:
         return np.hstack([np.kron(each, roof), np.kron(each, storeys)])
 
     def _massless(self) -> np.ndarray:
-        """For each floor and direction, whether no mass moves with it."""
-        model, found = self._domain.model, []
-        dependent = self._domain.dependent
+        model = self._domain.model
+        masses = {tag: list(node.mass) for tag, node in model.nodes.items()}
         for inertia, axis in zip(self._inertia, model.directions, strict=True):
-            masses: dict[Any, float] = {}
-            for node, forces in inertia.items():
-                for free in dependent.get((node, axis), [(node, axis)]):
-                    masses[free] = masses.get(free, 0.0) + forces[axis]
-            least = _MASSLESS * sum(forces[axis] for forces in inertia.values())
-            for node in model.floors[1:]:
-                frees = dependent.get((node, axis), [(node, axis)])
-                found.append(sum(masses.get(free, 0.0) for free in frees) < least)
-        return np.array(found)
+            for tag in masses.keys() & inertia.keys():  # which has the elements' own mass too
+                masses[tag][axis] = inertia[tag][axis]
+        return massless_floors(model, masses).ravel()
 
     def _element_readings(self) -> tuple[list[Callable[[], float]], np.ndarray]:
         """In the order of `Recorders`, each with the factor that makes it SI or a ductility."""
