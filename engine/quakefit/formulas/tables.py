@@ -1,5 +1,7 @@
 """The rows of a table file that a formula is fitted to."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +15,7 @@ from quakefit.base.tables.reading import read_table
 from quakefit.base.tables.table import Table
 from quakefit.formulas.sample import Sample, checked_sample
 
+_REPEATED = re.compile(r"(.*) #\d+")  # as the reader numbers them
 _RECORDING = "recording"  # as `quakefit export` names it
 
 
@@ -70,6 +73,11 @@ def _numeric(table: Table, taken: set[str | None], remark: Callable[[str], None]
     """A column that is mostly numbers counts, so that a mistake in it is reported."""
     others = [name for name in table.columns if name not in taken]
     numeric = [name for name in others if name and table.is_numeric(name)]
+    numbered = Counter(found[1] for name in numeric if (found := _REPEATED.fullmatch(name)))
+    for name in (name for name, count in numbered.items() if count > 1):
+        raise InputError(
+            f"{table.path}: two columns are named {name!r}. Rename one, or name the --features."
+        )
     if left := [name or "the one with no name" for name in others if name not in numeric]:
         remark(f"{table.path}: these columns are not features: {', '.join(left)}.")
     return numeric
