@@ -36,7 +36,7 @@ def parts(out: Path, data: Path) -> dict[str, list[list[object]]]:
             ["formula_scaling.py"],
         ],
         "campaigns": [["campaigns.py", out / "campaigns"]],
-        "solvers": [["solvers.py"], ["physics.py"], ["shear.py"]],
+        "solvers": [["solvers.py"], ["physics.py"], ["shear.py"], ["residual.py"]],
         "scripts": [["scripts.py", data / "corpus"]],
         "materials": [["materials.py"]],
         "fragility": [["fragility.py"], ["portfolio.py"]],

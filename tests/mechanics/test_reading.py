@@ -1,5 +1,7 @@
 """From commands to a model: what is followed, and that nothing else is passed over."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +11,8 @@ from mechanics import buildings as b
 from quakefit.base.errors import InputError
 from quakefit.mechanics.analysis import Analysis
 from quakefit.mechanics.constraints import resolved
+from quakefit.mechanics.elements import KINDS
+from quakefit.mechanics.elements.beams import geometry, integration
 from quakefit.mechanics.elements.beams.integration import Integration
 from quakefit.mechanics.floors import massless_floors
 from quakefit.mechanics.model import Constraint, Model, planar_node
@@ -101,3 +105,9 @@ def test_a_floor_is_massless_if_it_can_move_while_every_mass_stays_still():
 
     assert massless(9, 8) and massless(3, 8) and massless(9)
     assert not (massless(9, 9) or massless(9, 3, 8) or massless(3, 8, 9))
+
+
+def test_the_manual_names_every_element_and_rule():
+    page = (Path(__file__).parents[2] / "docs" / "elements.md").read_text()
+    names = [*(kind.names[0] for kind in KINDS), *integration.KINDS, *geometry.KINDS]
+    assert [name for name in names if f"`{name}`" not in page] == []

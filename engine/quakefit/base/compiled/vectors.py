@@ -205,7 +205,7 @@ def _define(operation: Any, instruction: str) -> None:
     @lower_builtin(operation, types.Number, _Vector)
     def _(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind, pairs = signature.return_type, zip(arguments, signature.args, strict=True)
-        operands = (_as_vector(context, builder, value, own, kind) for value, own in pairs)
+        operands = (_as_vector(context, builder, value, given, kind) for value, given in pairs)
         return getattr(builder, instruction)(*operands)
 
 

@@ -243,7 +243,6 @@ class Element:
     """A part of a model that joins `nodes`, given by their tags."""
 
     names: ClassVar[tuple[str, ...]] = ()  # OpenSees' names for it, if scripts may use it
-    limits: ClassVar[str] = ""  # what OpenSees accepts and this class does not, for the manual
     fitted: ClassVar[bool] = False  # whether it is put in place after gravity
 
     nodes: tuple[int, ...]

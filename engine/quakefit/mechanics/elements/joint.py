@@ -24,7 +24,6 @@ class Joint2D(Element):
     """
 
     names: ClassVar[tuple[str, ...]] = ("Joint2D",)
-    limits: ClassVar[str] = "`LrgDspTag` 2; `-damage`"
 
     springs: tuple[Material | None, ...]
     large: bool = False

@@ -17,7 +17,6 @@ class TwoNodeLink(ZeroLength):
     """
 
     names: ClassVar[tuple[str, ...]] = ("twoNodeLink",)
-    limits: ClassVar[str] = "`-pDelta`, `-mass`; in 3D, a link of some length with no `-orient`"
 
     shear_distances: tuple[float, ...] = (0.5, 0.5)
 

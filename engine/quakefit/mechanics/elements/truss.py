@@ -21,7 +21,6 @@ class Truss(Element):
     """
 
     names: ClassVar[tuple[str, ...]] = ("truss", "Truss")
-    limits: ClassVar[str] = "`-cMass`, or a section in place of a material"
 
     area: float
     material: Material

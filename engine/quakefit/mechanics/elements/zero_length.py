@@ -26,7 +26,6 @@ class ZeroLength(Element):
     """
 
     names: ClassVar[tuple[str, ...]] = ("zeroLength",)
-    limits: ClassVar[str] = "`-dampMats`, `-damp`"
 
     laws: tuple[Material, ...]
     directions: tuple[int, ...]

@@ -1,7 +1,7 @@
 """What beam-columns have in common."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from quakefit.mechanics.commands import Definitions, Words
 from quakefit.mechanics.elements.beams.geometry import Geometry, Transformation
@@ -20,8 +20,6 @@ _COMPONENTS = (
 class Beam(Element):
     """`density` is mass for each unit of length, lumped at the ends. `uniform` is gravity, likewise
     for each unit of length, along local x, y and z."""
-
-    limits: ClassVar[str] = "`-cMass`, `-damp`; any `eleLoad` but a uniform one over the length"
 
     transformation: Transformation
     dimensions: int = field(default=2, kw_only=True)
