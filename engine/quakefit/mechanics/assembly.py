@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import eigsh, splu
 
 from quakefit.base.errors import InputError
+from quakefit.base.seeds import generator
 from quakefit.mechanics.analysis import Modes, modes_of
 from quakefit.mechanics.constraints import resolved
 from quakefit.mechanics.elements.element import Channel, Port, Resistance, Site
@@ -22,6 +23,8 @@ from quakefit.mechanics.recorders import Recorders
 _TOLERANCE = 1e-4
 
 _SMALL = 150  # equations
+_MANY_MASSES, _FIRST_MODES = 1000, 36
+_SHIFT = 1e-6  # of ω². It lets a mechanism show as a long period, and not as a singular matrix.
 
 
 class Term(NamedTuple):
@@ -217,12 +220,16 @@ class Assembly:
         return self.vibration((self.dense_matrix if self._is_small else self.matrix)(engaged))
 
     def vibration(self, stiffness: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Every ω², from the lowest up, and shapes of unit modal mass [equation, mode].
+        """ω², from the lowest up, and shapes of unit modal mass [equation, mode].
+
+        With many masses they are the first few dozen, and otherwise all.
 
         It is solved for the flexibility on the masses, where massless and all but rigid degrees
         of freedom cost the long periods no accuracy.
         """
         massive = np.flatnonzero(self.masses > 0)
+        if len(massive) > _MANY_MASSES:
+            return self._first_modes(stiffness)
         whole = np.diag(self.masses) if self._is_small else self.mass
         mass: Any = whole[np.ix_(massive, massive)]
         mass = mass if self._is_small else mass.toarray()
@@ -234,9 +241,7 @@ class Assembly:
             root = axes[:, kept] * np.sqrt(sizes[kept])
         forces = np.zeros((len(self.equations), root.shape[1]))
         forces[massive] = root
-        # The shift lets a mechanism show as a long period, and not as a singular matrix.
-        shift = 1e-6
-        shifted = stiffness + shift * whole
+        shifted = stiffness + _SHIFT * whole
         unheld = (shifted.diagonal() == 0).astype(float)
         try:
             if self._is_small:
@@ -255,7 +260,14 @@ class Assembly:
         # Rounding in the short periods' shapes would otherwise give them a share of the mass.
         error = mixes - root.T @ shapes[massive]
         shapes[massive] += root / (root**2).sum(axis=0) @ error
-        return 1 / inverses - shift, shapes
+        return 1 / inverses - _SHIFT, shapes
+
+    def _first_modes(self, stiffness: Any) -> tuple[np.ndarray, np.ndarray]:
+        count = max(_FIRST_MODES, len(self.model.modal_damping))
+        start = generator(0, "modes").normal(size=len(self.masses))
+        squares, shapes = eigsh(stiffness.tocsc(), count, self.mass.tocsc(), -_SHIFT, v0=start)
+        order = np.argsort(squares)
+        return squares[order], shapes[:, order]
 
     def modes(self, squares: np.ndarray, shapes: np.ndarray) -> Modes:
         floors = np.array([self._rows[rows] @ shapes for rows in self.floor_rows])

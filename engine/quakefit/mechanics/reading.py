@@ -49,6 +49,8 @@ def from_commands(
     reader, recorded = _Reader(), tuple(map(tuple, commands))
     for command in recorded:
         reader.read(command)
+    if reader.pending:
+        reader.unsupported.append("loads that no loadConst holds")
     nodes, axis = reader.nodes, vertical_axis(reader.nodes, floors, reader.loads)
     directions = tuple(d for d in range(reader.dimensions) if d != axis)
     floors = find_floors(nodes, axis, directions[0]) if floors is None else floors
@@ -98,7 +100,7 @@ class _Reader(Definitions):
         self._series: Tagged[Callable[[float], float]] = Tagged("timeSeries")
         self._rules: dict[int, tuple[str, Any]] = {}
         self._pattern: Any = None  # the load factor at a time
-        self._pending: dict[Any, list[Callable[[float], None]]] = defaultdict(list)
+        self.pending: dict[Any, list[Callable[[float], None]]] = defaultdict(list)
         self._section, self._time, self._modes = 0, 0.0, 0
         self._analysed = self._damped = False
 
@@ -269,7 +271,7 @@ class _Reader(Definitions):
         def apply(factor: float) -> None:
             self.loads[tag] = self.loads.get(tag, 0.0) + factor * np.array(forces)
 
-        self._pending[self._pattern].append(apply)
+        self.pending[self._pattern].append(apply)
 
     def on_eleLoad(self, *words: Any) -> None:
         options = Words("eleLoad", words)
@@ -289,7 +291,7 @@ class _Reader(Definitions):
             if not isinstance(self.elements[tag], Foreign):
                 self.elements[tag].loaded((0.0, 0.0, 0.0))
         tags = [tag for tag in tags if not isinstance(self.elements[tag], Foreign)]
-        self._pending[self._pattern].append(apply)
+        self.pending[self._pattern].append(apply)
 
     def _chosen(self, options: Words, among: Any, listed: str, ranged: str) -> list[int]:
         tags = [tag for tag in options.option(listed) or () if tag in among]
@@ -301,10 +303,10 @@ class _Reader(Definitions):
         self._analysed, self._time = True, time
 
     def on_loadConst(self, *_: Any) -> None:
-        for pattern, loads in self._pending.items():
+        for pattern, loads in self.pending.items():
             for apply in loads:
                 apply(pattern(self._time))
-        self._pending.clear()
+        self.pending.clear()
 
     def on_rayleigh(self, mass: float, current: float, initial: float, committed: float) -> None:
         self.damping, self._damped = Rayleigh(mass, initial, current, committed), True

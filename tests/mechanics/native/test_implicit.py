@@ -185,3 +185,15 @@ def test_any_network_of_springs_has_the_dense_solution(seed, size):
     rows = rows.toarray()[:, 1:]
     expected = np.linalg.solve(rows.T @ (rows * stiffness[:, None]), loads)
     assert system.displacement == pytest.approx(expected, abs=1e-7 * abs(expected).max())
+
+
+@pytest.mark.parametrize("count", [40, 600])
+def test_a_uniform_cantilever_has_the_closed_form_modes(count):
+    commands = [("model", "basic", "-ndm", 2, "-ndf", 3), ("geomTransf", "Linear", 1)]
+    commands += [*(("node", i, 0.0, 30 * i / count) for i in range(count + 1)), ("fix", 0, 1, 1, 1)]
+    section = 50.0, 3e7, 2.0, 1, "-mass", 20.0
+    commands += [("element", "elasticBeamColumn", i + 1, i, i + 1, *section) for i in range(count)]
+    modes = solving.modes(from_commands(commands, Units(1e3, 1.0), (0, count)))
+    omega = np.array([1.8751, 4.6941]) ** 2 * math.sqrt(3e7 * 2 / 20 / 30**4)
+    assert modes.periods[:2] == pytest.approx(2 * np.pi / omega, rel=2e-3)
+    assert modes.participation[:2, 0] == pytest.approx([0.613, 0.188], abs=0.01)

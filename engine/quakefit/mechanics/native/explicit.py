@@ -14,7 +14,14 @@ from quakefit.base.compiled.lanes_compiler import SINGLE_LANES, compiled, rows
 from quakefit.mechanics import materials
 from quakefit.mechanics.analysis import BLOCK, Analysis, Motion, Response, components
 from quakefit.mechanics.assembly import Assembly
-from quakefit.mechanics.elements import FrictionBearing, Gap, ShearSpring, Truss
+from quakefit.mechanics.elements import (
+    FrictionBearing,
+    Gap,
+    LeaningColumn,
+    ShearSpring,
+    Tendon,
+    Truss,
+)
 from quakefit.mechanics.model import Model
 from quakefit.mechanics.native import explicit_kernels as kernels
 from quakefit.mechanics.native.cases import new_cases, responses
@@ -25,7 +32,7 @@ from quakefit.mechanics.recorders import Recorders
 TICK = 0.0025
 _MARGIN = 0.97
 _STEPS_IN_PERIOD = 80  # a stiff oscillator would be stable at steps too long to be accurate
-_ELEMENTS = Truss, ShearSpring, Gap, FrictionBearing
+_ELEMENTS = Truss, Tendon, ShearSpring, LeaningColumn, Gap, FrictionBearing
 # Those whose rules have been checked in float32.
 _LAWS = (
     materials.Elastic,
@@ -47,7 +54,7 @@ def serves(model: Model) -> bool:
     laws += [law.material for law in laws if isinstance(law, materials.InitStrainMaterial)]
     return (
         all(m or f for n in model.nodes.values() for m, f in zip(n.mass, n.fixed, strict=True))
-        and all(isinstance(e, _ELEMENTS) and not e.mass(model) for e in elements)
+        and all(type(e) in _ELEMENTS and not e.mass(model) for e in elements)
         and all(type(law) in _LAWS and not law.viscosity for law in laws)
         and model.directions == (0,)
     )

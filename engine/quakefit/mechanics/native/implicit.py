@@ -94,8 +94,8 @@ class Implicit:
         cases = new_cases(motions, recorders, self.modes.period, model.units.length)
         cases.history[:, :1] = work[recording.readings :][: recorders.in_history, 0]
         steps = [round(HISTORY_STEP / recorders.analysis.newmark_step(model, m)) for m in motions]
-        self.lanes = np.zeros(LANES, newmark.LANE)
-        run = newmark.Run(self.lanes, work[:, 0].copy(), np.array(steps), HISTORY_STEP)
+        lanes = np.zeros(LANES, newmark.LANE)
+        run = newmark.Run(lanes, work[:, 0].copy(), np.array(steps), HISTORY_STEP)
         newmark.integrate(self._tables(), recording, cases, run, work, work.ravel())
         return responses(cases, motions, recorders)
 

@@ -36,7 +36,7 @@ _LAST_RESORT = 1e4  # times the negligible work, once the shortest step has spen
 LANE = np.dtype(
     [
         *((name, np.int64) for name in ("case", "tick", "size", "iteration", "searches")),
-        *((name, np.int64) for name in ("steps_in_sample", "steps_left", "sample", "passes")),
+        *((name, np.int64) for name in ("steps_in_sample", "steps_left", "sample")),
         *((name, np.float64) for name in ("tick_length", "moved")),
     ]
 )
@@ -228,7 +228,6 @@ def integrate(
             lane, over = run.lanes[i], False
             if lane["case"] < 0:
                 continue
-            lane["passes"] += 1
             limit = _LAST_ITERATIONS if lane["size"] == 1 else _ITERATIONS
             if flat[at.COMMIT + i]:
                 over = flat[at.RECORDING + i] > 0 and _end_step(recording, cases, lane, work, i)
