@@ -20,7 +20,7 @@ import numpy as np
 
 import corpus
 from quakefit.base.units import G
-from quakefit.mechanics.analysis import COLLAPSED, FAILED, Analysis
+from quakefit.mechanics.analysis import COLLAPSED, FAILED, HISTORY_STEP, Analysis
 from quakefit.mechanics.opensees import solver as opensees
 from quakefit.motions.record import Record
 from quakefit.motions.spectra import response_spectrum
@@ -79,12 +79,16 @@ def tcl(names: list[str], options: argparse.Namespace) -> None:
             *series, start = Path(out, "commands.txt").read_text().splitlines()
             records = [ground_motion(line, model.units.length) for line in series]
             (step, *rest), table = map(float, start.split()), np.loadtxt(Path(out, "floors.txt"))
-        end, moved = table[-1, 0], (table[:, 1:] - rest).reshape(len(table), -1, len(dofs))
+        # Both are sampled at the same instants, so that neither sees more of the motion.
+        times = np.arange(1, int(table[-1, 0] / HISTORY_STEP + 1e-6) + 1) * HISTORY_STEP
+        sampled = np.transpose([np.interp(times, table[:, 0], column) for column in table.T[1:]])
+        end, moved = times[-1], (sampled - rest).reshape(len(times), -1, len(dofs))
         theirs = abs(np.diff(moved, axis=1)).max(axis=(0, 2)) / np.diff(model.levels)
-        motion = [Record("own", r.acc[: round(end / r.dt)], r.dt) for r in records]
+        motion = [Record("own", r.acc[: round(end / r.dt) + 1], r.dt) for r in records]
         tail = max(0.1, end - motion[0].duration)
-        ours = opensees.analyse(model, motion, Analysis(1.0, tail, step=step))
-        drifts = ours.peaks["peak_storey_drift"]
+        ours = opensees.analyse(model, motion, Analysis(1.0, tail, True, step=step))
+        by_direction = [h for key, h in ours.histories.items() if key.startswith("storey_drift")]
+        drifts = abs(np.array(by_direction)[:, : round(end / HISTORY_STEP) + 1]).max(axis=(0, 1))
         print(
             f"{name}: {end:.1f} s at {step:g} s; {theirs.max():.5f} and {drifts.max():.5f}, "
             f"{drifts.max() / theirs.max() - 1:+.3%}; {abs(drifts / theirs - 1).max():.3%}"

@@ -67,3 +67,15 @@ def material_forces(material, path):
     ops.uniaxialMaterial(material[0], 1, *material[1:])
     ops.testUniaxialMaterial(1)
     return [ops.setStrain(strain) or ops.getStress() for strain in path]
+
+
+def shake_with_a_leap(model, record, analysis, when):
+    """From `when`, OpenSees reports a false equilibrium a kilometre away."""
+    ops = opensees()
+    moved = ops.nodeDisp
+
+    def leaping(node, *dof):
+        return 1e3 * node if dof and ops.getTime() > when else moved(node, *dof)
+
+    ops.nodeDisp = leaping
+    return shaking.shake(model, record, analysis, shaking.Setup("UmfPack", 1.0))

@@ -97,6 +97,13 @@ def test_a_case_that_an_overflow_has_spoilt_starts_again():
     assert response.peaks["peak_roof_drift"] == pytest.approx(plain, rel=1e-4)
 
 
+def test_a_leap_to_a_false_equilibrium_is_no_collapse():
+    case = oscillator(), steady(1.0, 2.0), BRIEF
+    response, _ = solver.in_child(children.shake_with_a_leap, *case, 0.752)
+    assert (response.status, response.end_time) == (FAILED, 0.75)
+    assert response.peaks["peak_roof_drift"] == pytest.approx(2 / (2 * np.pi) ** 2 / 4, rel=1e-3)
+
+
 def test_a_case_at_its_time_limit_keeps_its_peaks():
     response = solver.analyse(oscillator(), steady(1.0, 60.0), replace(BRIEF, time_limit=1e-6))
     assert response.status == FAILED and "time limit" in response.message

@@ -41,9 +41,9 @@ class Constraints:
         name, *words = command
         if name == "equalDOF":
             dofs = words[2:] or range(1, len(self._ops.nodeDisp(words[1])) + 1)
-            self._tie(*words[:2], [(dof, dof) for dof in dofs])
+            self._tie(words[0], words[1], [(dof, dof) for dof in dofs])
         elif name == "equalDOF_Mixed":
-            self._tie(*words[:2], list(zip(words[3::2], words[4::2], strict=True)))
+            self._tie(words[0], words[1], list(zip(words[3::2], words[4::2], strict=True)))
         elif name in COMMANDS:
             self._bodies += [(words[1], node, command[:2]) for node in words[2:]]
         elif name == "element" and words[0] in _JOINTS:
@@ -95,7 +95,7 @@ class Constraints:
             constrain(keeper, node, (*start, keeper, node))
         for (keeper, node), pairs in ties.items():
             if fits(keeper, node):
-                dofs = (dof for pair in pairs for dof in pair)
+                dofs = [dof for pair in pairs for dof in pair]
                 constrain(keeper, node, ("equalDOF_Mixed", keeper, node, len(pairs), *dofs))
             else:
                 spring(keeper, node, pairs)

@@ -65,6 +65,10 @@ class Reader:
         self._taken.append(block)
         return block[:, : self._ends[0]] @ self._to_drifts - self._rest
 
+    def discard(self, kept: int) -> None:
+        """Keep only the first readings of the last call of `drifts`."""
+        self._taken[-1] = self._taken[-1][:kept]
+
     def rows(self, ground: np.ndarray, interval: float) -> tuple[np.ndarray, np.ndarray]:
         """[reading, quantity] and [reading, response], of all that `drifts` has passed.
 

@@ -25,6 +25,7 @@ from quakefit.mechanics.recorders import Recorders, seconds
 from quakefit.mechanics.residual import advance_tail, new_tail, residuals
 
 NEWMARK = ("Newmark", 0.5, 0.25)
+_FASTEST = 50.0  # m/s. A storey that sways faster has found a false equilibrium, not collapsed.
 _RUNS = 4  # of one case, each avoiding the attempts that overflowed in those before
 
 
@@ -109,7 +110,9 @@ def _run(
         )
 
     reader = Reader(domain, recorders, readings)
-    peak, residual, failure, blocks = abs(reader.drifts()).max(axis=0), None, "", 0
+    drifts = reader.drifts()
+    peak, residual, failure, blocks = abs(drifts).max(axis=0), None, "", 0
+    heights = np.tile(model.storey_heights, recorders.directions)
     analyze, read = ops.analyze, reader.read
     while residual is None and not failure and not recorders.collapsed(peak):
         for reading in range(1, per_block + 1):
@@ -117,7 +120,12 @@ def _run(
                 failure = f"{NO_CONVERGENCE} at {ops.getTime():.4f} s."
                 break
             read()
-        drifts, blocks = reader.drifts(), blocks + 1
+        before, drifts, blocks = drifts[-1:], reader.drifts(), blocks + 1
+        if abs(drifts).max(initial=0.0) > analysis.collapse_drift:
+            sways = np.diff(drifts, axis=0, prepend=before)[:, recorders.storey_drift] * heights
+            for leap in np.flatnonzero(abs(sways).max(axis=1) > _FASTEST * interval)[:1]:
+                reader.discard(leap)
+                drifts, failure = drifts[:leap], f"{NO_CONVERGENCE}: the solution leapt away."
         peak = np.maximum(peak, abs(drifts).max(axis=0, initial=0.0))
         if len(drifts) < per_block:
             failure = failure or "A response is not a finite number."

@@ -77,7 +77,7 @@ class Forms:
 
     def _model(self, name: str, _builder: str, *words: Any) -> Iterator[Command]:
         flags = [word.lower() if isinstance(word, str) else word for word in words]
-        self.dimensions = (option(flags, "-ndm") or flags)[0]
+        self.dimensions = int((option(flags, "-ndm") or flags)[0])
         given = option(flags, "-ndf") or numbers(flags)[1:]
         self._dofs = given[0] if given else _DEFAULT_DOFS.get(self.dimensions, 0)
         yield name, "basic", "-ndm", self.dimensions, "-ndf", self._dofs

@@ -110,7 +110,7 @@ def _seed(seed: int) -> None:
     """Also of generators that are made with no seed, which would take one from the system."""
     entropy, reseed = random.Random(seed), random.seed
     np.random.bit_generator.randbits = entropy.getrandbits  # type: ignore[attr-defined]
-    random.seed = lambda a=None, version=2: reseed(entropy.random() if a is None else a, version)  # type: ignore[assignment]
+    random.seed = lambda a=None, version=2: reseed(entropy.random() if a is None else a, version)
     random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002
 

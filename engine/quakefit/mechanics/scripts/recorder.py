@@ -90,6 +90,7 @@ class Recorder:
         self._ops = {name: getattr(opensees(), name) for name in command_names()}
         self.complete = False
         self._wiped: _Build | None = None
+        self._build: _Build
         self._start()
 
     def call(self, name: str, *words: Any) -> Any:
@@ -226,7 +227,8 @@ class Recorder:
         )
         if kind.startswith("recorder") or unknown_pattern:
             return None
-        if kind == "timeSeries" and self._build.series.pop(words[0], None):
+        if kind == "timeSeries" and words[0] in self._build.series:
+            del self._build.series[words[0]]
             return None
         if kind in ("loadPattern", "pattern"):
             kind, pattern = "loadPattern", self._build.patterns.pop(words[0])
