@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 FORMAT_VERSION = 1
 # Raise this when a case, or a wall's test, would store other values, so that old and new never mix.
@@ -18,7 +18,7 @@ class Variable(NamedTuple):
     dtype: str = "float64"
 
     @property
-    def attrs(self) -> dict[str, str]:
+    def attrs(self) -> dict[str, Any]:
         return {"units": self.units, "long_name": self.description}
 
 
