@@ -30,6 +30,7 @@ def read(tmp_path):
     "saved",
     [
         lambda text: text,
+        lambda text: text.replace("(", "\uff08").replace(")", "\uff09"),
         lambda text: "Stock\n\n" + text.replace(",", ";").replace(".", ",") + ";;;;;;;;;;\n",
         lambda text: text.replace("name,class,storey,", "Name,CLASS,Story,"),
     ],

@@ -24,6 +24,7 @@ Values = dict[str, Any]  # as a job file has them: numbers, words, text with a u
 _COMPARED = 100  # as many as a building has storeys; later repeats are found by name
 CLASS = "class"  # a label for the structures that share a fragility curve, and no input of a model
 _LATER_POINT = re.compile(r"(force|displacement)_[34]")  # which some backbones do not have
+_FULL_WIDTH = str.maketrans("\uff08\uff09\uff3b\uff3d", "()[]")
 _PERCENT = ("%", "pct")
 _HEADING = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 
@@ -192,7 +193,7 @@ def _key_and_unit(heading: str, known: Collection[str] | None, path: Path) -> tu
         (heading[: at.start()], heading[at.end() :].replace("_", "/"))
         for at in re.finditer("_", heading)
     ]
-    if bracketed := _HEADING.fullmatch(heading):
+    if bracketed := _HEADING.fullmatch(heading.translate(_FULL_WIDTH)):
         splits = [(bracketed[1], bracketed[2])]
     for name, unit in splits:
         key = name if known is None else find_name(name.replace(" ", "_"), known)
