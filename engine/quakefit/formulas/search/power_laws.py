@@ -44,6 +44,7 @@ def power_laws(sample: Sample, settings: SearchSettings, target_name: str) -> It
         between, within = parts.get("between", 0.0) ** 2, parts.get("within", 1.0) ** 2
         correlation = min(between / (between + within or 1.0), _WORKING_CORRELATION)
         options = settings.require, correlation
+        plain = fit_formula(significant(terms, rows, *options), rows, target_name, correlation)
         for extra in [*_factors(terms, rows), []]:
             kept = significant([*terms, *extra], rows, *options)
             if extra and extra[0] in kept:
@@ -53,9 +54,20 @@ def power_laws(sample: Sample, settings: SearchSettings, target_name: str) -> It
             for genes in (_tied(kept, rows, correlation), kept):
                 genes = significant(genes, rows, *options, settings.max_genes)
                 law = fit_formula(genes, rows, target_name, correlation)
-                yield replace(law, evidence={"working_correlation": correlation})
+                if not (extra and _opposes(law, plain, rows)):
+                    yield replace(law, evidence={"working_correlation": correlation})
 
     yield from as_fitted_in_logarithms(fitted, sample, target_name)
+
+
+def _opposes(law: Formula, plain: Formula, sample: Sample) -> bool:
+    """Whether a factor has turned round a trend that is significant without it."""
+    middle = {name: np.median(values) for name, values in sample.columns.items()}
+    for name in set(law.inputs) & set(plain.inputs):
+        ends = middle | {name: np.array(plain.ranges[name])}
+        if np.diff(law.predict(ends))[0] * np.diff(plain.predict(ends))[0] < 0:
+            return True
+    return False
 
 
 def _tied(terms: list[Tree], sample: Sample, correlation: float) -> list[Tree]:
