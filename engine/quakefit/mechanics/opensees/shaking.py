@@ -9,6 +9,7 @@ import numpy as np
 
 from quakefit.mechanics.analysis import (
     BLOCK,
+    FAILED,
     HISTORY_STEP,
     NO_CONVERGENCE,
     Analysis,
@@ -73,13 +74,16 @@ def shake(
     deadline = time.monotonic() + (analysis.time_limit or np.inf)
     readings = model.responses.readings(folder) if model.responses else {}
     avoided: set[Any] = set()
+    responses = []
     for _ in range(_RUNS):
         domain = excited(model, motion)
         stepper = transient_stepper(domain, setup.system, domain.chosen, avoided)
         response = _run(domain, stepper, motion, analysis, setup, readings, deadline)
+        responses.append(response)
         if not (response.message.startswith(NO_CONVERGENCE) and stepper.overflowed):
             break
-    return response
+    # A run that starts again may meet the time limit before it gets as far.
+    return max(responses, key=lambda run: (run.status != FAILED, run.end_time))
 
 
 def _run(

@@ -18,7 +18,9 @@ SETTINGS = ("test", "algorithm", "integrator")  # what a user's function may cho
 _ITERATIONS, _PATIENT_ITERATIONS = 15, 100
 _HALVINGS_FIRST, _HALVINGS = 3, 7
 _LOOSER = 1e4  # times the tolerance, where a force that drops at once leaves no exact balance
-_DIVERGED = 1e40  # times the tolerance: iteration stops there, long before it could overflow
+# Times the tolerance. Iteration stops there, before it can spoil a material's state. A static
+# analysis gets more room, since a frame may start out floating.
+_DIVERGED, _DIVERGED_AT_REST = 1e16, 1e40
 
 
 class Stepper:
@@ -50,6 +52,7 @@ class Stepper:
         self._ops, self._handler, self._tolerance = opensees(), handler, tolerance
         self._system, self._chosen = system, chosen or {}
         self._integrator = integrator and self._chosen.get("integrator", integrator)
+        self._limit = tolerance * (_DIVERGED if integrator else _DIVERGED_AT_REST)
         self._first = tuple(self._chosen.get("algorithm", ALGORITHMS[0]))
         self._avoided = set() if avoided is None else avoided
         self._known = len(self._avoided)
@@ -88,7 +91,8 @@ class Stepper:
             return False
         if attempt(size) == 0:
             return True
-        if not all(map(math.isfinite, self._ops.testNorms() or ())):
+        limit = math.inf if "test" in self._chosen else self._limit
+        if not all(norm < limit for norm in self._ops.testNorms() or ()):
             self._avoided.add(key)
         return False
 
@@ -104,7 +108,7 @@ class Stepper:
         ops.constraints(self._handler)
         ops.numberer("RCM")
         ops.system(system)
-        ours = "EnergyIncr", tolerance * slack, iterations, 0, 2, tolerance * _DIVERGED
+        ours = "EnergyIncr", tolerance * slack, iterations, 0, 2, self._limit
         ops.test(*self._chosen.get("test", ours))
         ops.algorithm(*algorithm)
         ops.integrator(*self._integrator or ("LoadControl", 0.0))
