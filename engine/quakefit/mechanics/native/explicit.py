@@ -31,7 +31,7 @@ from quakefit.mechanics.recorders import Recorders
 # The ground is read, and peaks are taken, once a tick. This one divides the usual record steps.
 TICK = 0.0025
 _MARGIN = 0.97
-_STEPS_IN_PERIOD = 80  # a stiff oscillator would be stable at steps too long to be accurate
+STEPS_IN_PERIOD = 80  # a stiff oscillator would be stable at steps too long to be accurate
 _ELEMENTS = Truss, Tendon, ShearSpring, LeaningColumn, Gap, FrictionBearing
 # Those whose rules have been checked in float32.
 _LAWS = (
@@ -86,7 +86,7 @@ class Explicit:
         self.step = stable_step(assembly)
         elements = assembly.model.elements.values()
         if any(type(element) is ShearSpring for element in elements):
-            self.step = min(self.step, self.period / _STEPS_IN_PERIOD)
+            self.step = min(self.step, self.period / STEPS_IN_PERIOD)
 
     def cost(self, motion: Motion, analysis: Analysis) -> float:
         return analysis.shaking_blocks(motion)

@@ -1,6 +1,7 @@
 """The implicit method: Newmark and Newton in float64, sparse, for any supported model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +11,11 @@ from quakefit.base.compiled.lanes_compiler import rows
 from quakefit.base.errors import InputError
 from quakefit.mechanics.analysis import HISTORY_STEP, Analysis, Modes, Motion, Response
 from quakefit.mechanics.assembly import Assembly
+from quakefit.mechanics.elements import ShearSpring
 from quakefit.mechanics.native import newmark, newton, statics
 from quakefit.mechanics.native import steering as at
 from quakefit.mechanics.native.cases import new_cases, responses
+from quakefit.mechanics.native.explicit import STEPS_IN_PERIOD, TICK
 from quakefit.mechanics.native.system import Recording, System, Tables
 from quakefit.mechanics.recorders import Recorders
 
@@ -86,14 +89,27 @@ class Implicit:
         work[recording.totals : recording.totals + recorders.drifts] = 0.0
         return recording, work
 
+    def _step(self, motion: Motion, analysis: Analysis) -> float:
+        if analysis.step is None and self._smooth_step:
+            analysis = replace(analysis, step=self._smooth_step)
+        return analysis.newmark_step(self.assembly.model, motion)
+
+    @cached_property
+    def _smooth_step(self) -> float | None:
+        """A shear building has no impacts, so its period sets its step."""
+        model = self.assembly.model
+        if all(isinstance(element, ShearSpring) for element in model.elements.values()):
+            return min(max(self.modes.period / STEPS_IN_PERIOD, 0.001), TICK)
+        return None
+
     def cost(self, motion: Motion, analysis: Analysis) -> float:
-        return analysis.blocks(motion) / analysis.newmark_step(self.assembly.model, motion)
+        return analysis.blocks(motion) / self._step(motion, analysis)
 
     def analyse(self, motions: Sequence[Motion], recorders: Recorders) -> list[Response]:
         model, (recording, work) = self.assembly.model, self._at_rest(recorders)
         cases = new_cases(motions, recorders, self.modes.period, model.units.length)
         cases.history[:, :1] = work[recording.readings :][: recorders.in_history, 0]
-        steps = [round(HISTORY_STEP / recorders.analysis.newmark_step(model, m)) for m in motions]
+        steps = [round(HISTORY_STEP / self._step(m, recorders.analysis)) for m in motions]
         lanes = np.zeros(LANES, newmark.LANE)
         run = newmark.Run(lanes, work[:, 0].copy(), np.array(steps), HISTORY_STEP)
         newmark.integrate(self._tables(), recording, cases, run, work, work.ravel())
