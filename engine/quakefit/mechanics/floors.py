@@ -60,6 +60,26 @@ def find_floors(nodes: Mapping[int, Node], axis: int | None, direction: int) -> 
     return [max(masses, key=masses.__getitem__) for masses in groups]
 
 
+def unlisted_ends(model: Model) -> tuple[float, float]:
+    """In m: how far the listed base is above the supports, and the roof below the highest floor.
+
+    Each is 0 if it is small beside a storey, as under an isolator or across a panel zone.
+    """
+    direction = model.directions[0]
+    axis = next((a for a in range(model.dimensions) if a not in model.directions), None)
+    try:
+        found = find_floors(model.nodes, axis, direction)
+    except InputError:  # no support or no nodal mass to judge by
+        return 0.0, 0.0
+    base, roof, lowest, highest = (
+        model.nodes[tag].coordinates[axis or 0] * model.units.length
+        for tag in (model.floors[0], model.floors[-1], found[0], found[-1])
+    )
+    below = 0.0 if model.nodes[model.floors[0]].fixed[direction] else base - lowest
+    slight = _CLOSE_LEVELS * min(model.storey_heights)
+    return (below if below > slight else 0.0), (highest - roof if highest - roof > slight else 0.0)
+
+
 def floor_masses(model: Model) -> np.ndarray:
     """In kg, for the first direction. Each mass counts with the floor that is nearest in height."""
     direction, masses = model.directions[0], np.zeros(len(model.floors))

@@ -188,6 +188,15 @@ def test_an_error_names_its_place(tmp_path, name, tail, options, message):
         read(tmp_path / name, BY_NAME[name] + tail, **options)
 
 
+def test_floors_that_leave_out_a_storey_are_not_taken_silently(tmp_path):
+    upper = "node 3 0 6 -mass 30 0 0; element elasticBeamColumn 2 2 3 1e3 1e6 0.1 1"
+    with pytest.raises(qf.InputError, match="starts at node 2, 3 m above the supports"):
+        read(tmp_path / "frame.tcl", TCL + upper, floors=[2, 3])
+    assert not read(tmp_path / "frame.tcl", TCL + upper, floors=[2, 3], heights=[3]).remarks
+    [remark] = read(tmp_path / "frame.tcl", TCL + upper, floors=[1, 2]).remarks
+    assert "ends at node 2, and the model has mass 3 m higher" in remark
+
+
 def has_tcllib():
     asked = {"input": b"puts [package require math::statistics]", "capture_output": True}
     return shutil.which("tclsh") and subprocess.run("tclsh", **asked).stdout

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from quakefit.base.errors import InputError
 from quakefit.base.files import MEGABYTE, check_file
 from quakefit.base.units import doubt, in_system, looks_like_quantity, quantity_of, to_si
+from quakefit.mechanics.floors import unlisted_ends
 from quakefit.mechanics.model import Model, Units
 from quakefit.mechanics.opensees import library, modes
 from quakefit.mechanics.opensees.processes import OpenSeesError, Watch, in_child, isolated
@@ -237,7 +238,20 @@ def _model(found: Recording, units: Units) -> Model:
                 f"with these units a storey is {height:.3g} m high. Check `units` and `floors`. "
                 "If that height is right, give it in `heights`."
             )
-    return replace(model, stated_period=found.period)
+    below, above = (0.0, 0.0) if found.heights else unlisted_ends(model)
+    if below:
+        raise InputError(
+            f"floors starts at node {model.floors[0]}, {below:.3g} m above the supports, so a "
+            "collapse below it would go unseen. Start with a node of the base. If that is the "
+            "base, as on piles, give the storeys' `heights`."
+        )
+    remarks = model.remarks
+    if above:
+        remarks += (
+            f"floors ends at node {model.floors[-1]}, and the model has mass {above:.3g} m higher. "
+            "No drift or collapse is measured up there.",
+        )
+    return replace(model, stated_period=found.period, remarks=remarks)
 
 
 def _named(name: str, message: str) -> InputError:
