@@ -128,3 +128,16 @@ def test_vertical_channels_are_left_out(tmp_path):
     (tmp_path / "site.csv").write_text("time (s),NS (g),UD (g)\n" + rows)
     study = load_study(job)
     assert study.labels["record"] == ["site:NS"] and "such as site:UD" in study.remarks[0]
+
+
+@pytest.mark.parametrize("units", ["kN-m", ["kN", "m", "s"]])
+def test_a_scripts_units_are_asked_for_by_example(units):
+    with pytest.raises(
+        qf.InputError, match=r"structures.units: give the force and the length, as in"
+    ):
+        load_study({"structures": {"kind": "opensees", "script": "frame.tcl", "units": units}})
+
+
+def test_a_script_in_place_of_a_job_is_told_apart():
+    with pytest.raises(qf.InputError, match=r'(?s)is a script.*script = "Frame.TCL"'):
+        load_study("Frame.TCL")

@@ -44,6 +44,11 @@ def load_job(source: JobSource, seed: int | None = None, stages: bool = True) ->
     Without `stages`, their tables are passed over, and none of their libraries is loaded.
     """
     file = None if isinstance(source, Mapping) else Path(source)
+    if file and file.suffix.lower() in (".tcl", ".py"):
+        raise InputError(
+            f"{file} is a script, and a job file is needed. Write one that names it, such as:\n"
+            f'[structures]\nkind = "opensees"\nscript = "{file.name}"\nunits = ["kip", "in"]'
+        )
     content = dict(source) if isinstance(source, Mapping) else read_toml(Path(source))
     content = {key: table for key, table in content.items() if stages or key not in STAGES}
     return job_of(content if seed is None else content | {"seed": seed}, file)

@@ -133,17 +133,28 @@ class WrittenModel(Varied):
     model: dict[str, Any]
 
 
+def _force_and_length(units: Any) -> Any:
+    if not isinstance(units, list | tuple) or len(units) != 2:
+        raise ValueError(
+            f'give the force and the length, as in ["kip", "in"], not {units!r}. Time is in seconds'
+        )
+    return units
+
+
+ModelUnits = Annotated[tuple[str, str], BeforeValidator(_force_and_length)]
+
+
 class PythonModel(Varied):
     kind: Literal["python"]  # type: ignore[assignment]
     function: Annotated[str | Callable[..., Any], PlainSerializer(str)]
-    units: tuple[str, str]  # of force and of length
+    units: ModelUnits
     files: Several[str] = []
 
 
 class OpenSeesScript(Varied):
     kind: Literal["opensees"]  # type: ignore[assignment]
     script: Path
-    units: tuple[str, str]
+    units: ModelUnits
     floors: list[Count] | None = Field(default=None, min_length=2)
     heights: Annotated[list[Any], BeforeValidator(as_list)] | None = None
     paths: dict[str, str] = {}
