@@ -346,5 +346,7 @@ def test_the_demos_job_runs_from_its_script_to_a_verdict_and_a_rate(quakefit, cl
     assert frame["design_shear_kN"] == pytest.approx(
         0.6 / frame["period_s"] / 8 * 2800 * 4.4482, 1e-3
     )
+    assert frame["structure"] == "moment_frame"
+    assert summary["risk"]["hazard"] == ["simulated_hazard.csv"]
     assert frame["verdict"] == "pass" and summary["ida"]["failed"] == 0
     assert (np.diff([row["annual_rate"] for row in rates]) < 0).all()

@@ -52,6 +52,8 @@ def answer(stored: Stored) -> Iterator[Block]:
         f"Lognormal fragility of {outcome['demand']} in {outcome['measure']}, by "
         f"{_METHODS[outcome['method']]}, with 95% intervals."
     )
+    if outcome["measure"] == "Sa(T)":  # FEMA P695's T, on the same page, is the code's period
+        caption += " T is each structure's first-mode period, T₁."
     if outcome.get("by") == "class":
         shown = shown.rename(columns={"structure": "class"})
     yield from with_notes(caption, shown, table["note"])

@@ -25,8 +25,8 @@ def answer(stored: Stored) -> Iterator[Block]:
     added = outcome["dispersion"]
     modelling = f"a modelling dispersion of {added:g}" if added else "no modelling dispersion"
     caption = (
-        f"The risk of reaching each limit, with {modelling}. The 95% intervals cover the choice "
-        "of records, and not the hazard curve."
+        f"The risk of reaching each limit under the hazard of {', '.join(outcome['hazard'])}, with "
+        f"{modelling}. The 95% intervals cover the choice of records, and not the hazard curve."
     )
     yield from with_notes(caption, shown, table["note"])
     if outcome["losses"]:

@@ -71,7 +71,7 @@ def variants(
     for row, draw, point in product(rows, samples, product(*grid.values())):
         chosen = dict(zip(grid, point, strict=True))
         labels = [f"{key}={_label(chosen[key])}" for key in grid if len(grid[key]) > 1]
-        name = ",".join(filter(None, (row.name, draw.name, *labels))) or table.kind
+        name = ",".join(filter(None, (row.name, draw.name, *labels))) or table.lone_name()
         found.append(Variant(name, row.values | draw.values | chosen))
     return found
 

@@ -127,6 +127,10 @@ class Varied(Table):
 
     _plain = model_validator(mode="before")(plain)
 
+    def lone_name(self) -> str:
+        """The structure's name where nothing varies."""
+        return self.kind
+
 
 class WrittenModel(Varied):
     kind: Literal["model"]  # type: ignore[assignment]
@@ -158,6 +162,9 @@ class OpenSeesScript(Varied):
     floors: list[Count] | None = Field(default=None, min_length=2)
     heights: Annotated[list[Any], BeforeValidator(as_list)] | None = None
     paths: dict[str, str] = {}
+
+    def lone_name(self) -> str:
+        return self.script.stem
 
 
 class GivenModels(Table):

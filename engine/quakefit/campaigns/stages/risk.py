@@ -210,7 +210,8 @@ class RiskStage(Stage[ResponseHistoryStudy, RiskTable]):
         found = fragility.for_each(context, self.name, assess, plan, items)
 
         outcome: Outcome = {"years": settings.years, "dispersion": plan.dispersion}
-        outcome |= {"hazard": bool(settings.hazard), "loss_ratios": plan.states, "losses": []}
+        files = [path.name for path in settings.hazard or ()]
+        outcome |= {"hazard": files, "loss_ratios": plan.states, "losses": []}
         if used := [(curve.intensities, curve.rates) for curve in hazards[:_PLOTTED] if curve]:
             table = _curve_table(groups, list(used), ["annual_rate"])
             write_text(context.folder / HAZARD_USED, table_text(table))
