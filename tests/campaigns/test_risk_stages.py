@@ -128,6 +128,7 @@ def test_openquake_gets_the_curves_with_their_modelling_dispersion(hunted, quake
     root = ElementTree.fromstring(quakefit("export", hunted, "--as", "nrml-vulnerability").stdout)
     assert len(root.findall(".//{*}meanLRs")) == 2
     assert "scale the [[records]]" in quakefit("export", hunted, "--as", "pelicun").stderr
+    assert "ida_curves.csv" in quakefit("export", hunted).stderr
 
 
 def test_pooled_buildings_share_a_fixed_period(run, tmp_path):

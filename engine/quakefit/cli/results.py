@@ -56,6 +56,8 @@ def export(folder: Path, layout: str, output: Path | None, **stripe: Any) -> Non
 
         write = fragility_file if layout == "nrml-fragility" else vulnerability_file
         return click.echo(write(folder, remark), nl=False)
+    if (results["status"] == "pending").all() and (curves := folder / "ida_curves.csv").exists():
+        remark(f"The records were not run as recorded. The IDA's analyses are in {curves}.")
     for part, table in enumerate(case_tables(results)):
         text = table_text(table)
         click.echo(text.partition("\n")[2] if part else text, nl=False)
