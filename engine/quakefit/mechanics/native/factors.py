@@ -16,7 +16,7 @@ from quakefit.base.compiled.vectors import all_at_most, if_less, load, magnitude
 from quakefit.mechanics.native.routines import Workspace
 from quakefit.mechanics.native.sums import Losses, losses, places, ranges, take_off
 
-_GROUPS, _LEAST_PRODUCTS = 64, 120  # the most groups, and the least work that is worth one
+_GROUPS, _LEAST_PRODUCTS = 256, 120  # the most groups, and the least work that is worth one
 
 
 class Tangents(NamedTuple):
