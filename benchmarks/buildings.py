@@ -1,12 +1,12 @@
 """The native solver against OpenSees on public building models: CPU time, and agreement.
 
-    python benchmarks/buildings.py FOLDER [--models SMF4B ...] [--sample 3] [--pushover] [--ida NAME]
+    python benchmarks/buildings.py FOLDER [--models NAMES] [--sample N] [--pushover | --ida NAME]
 
 FOLDER holds the repositories that corpus.py lists. One core is used. The 44 far-field records are
 scaled to an Sa(T₁) of twice the pushover's strength. The native solver runs them all. OpenSees runs
 a seeded sample of them, whole and at the same step, and its time for a step is scaled to all 44.
 
-For AVX2 on a processor that has AVX-512, set NUMBA_CPU_NAME=haswell and NUMBA_CPU_FEATURES=+avx2,+fma.
+For AVX2 on a wider processor, set NUMBA_CPU_NAME=haswell and NUMBA_CPU_FEATURES=+avx2,+fma.
 """
 
 import os

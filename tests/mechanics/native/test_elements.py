@@ -9,6 +9,7 @@ from mechanics import buildings as b
 from mechanics.cases import needs_opensees, strong_part
 from quakefit.mechanics import solving
 from quakefit.mechanics.analysis import FINISHED, Analysis
+from quakefit.mechanics.reading import from_commands
 
 pytestmark = needs_opensees
 FORCE, DISPLACEMENT = "forceBeamColumn", "dispBeamColumn"
@@ -166,3 +167,14 @@ def test_periods_and_cyclic_pushovers_are_those_of_opensees(name):
     )
     for key, curve in theirs.items():
         np.testing.assert_allclose(ours[key], curve, atol=2e-3 * abs(curve).max(), err_msg=key)
+
+
+def test_both_solvers_push_a_roof_node_that_follows_a_diaphragm():
+    model = MODELS["3D hinges"]()
+    model = from_commands(model.commands, model.units, (1, 13))
+    ours, theirs = (
+        solving.pushover(model, [0.02], increment=2e-3, solver=solver)
+        for solver in ("native", "opensees")
+    )
+    assert ours["roof_drift"][-1] == pytest.approx(0.02)
+    assert theirs["base_shear"] == pytest.approx(ours["base_shear"], rel=2e-3)

@@ -25,6 +25,7 @@ def push(
     domain, recorders = Domain(model), Recorders(model, Analysis())
     ops, reader, axis = domain.ops, Reader(domain, recorders, {}), model.directions[0]
     shares, reference = np.array(pattern) / sum(pattern), _REFERENCE_SHEAR * domain.weight
+    roof = _controlled(domain, model.floors[-1], axis)
     domain.pattern("Linear")
     for floor, share in zip(model.floors[1:], shares.tolist(), strict=True):
         dofs = range(len(ops.nodeDisp(floor)))
@@ -33,7 +34,7 @@ def push(
 
     def move(size: float, hold: float = 0.0) -> bool:
         with domain.floors_held(hold):
-            ops.integrator("DisplacementControl", model.floors[-1], axis + 1, size)
+            ops.integrator("DisplacementControl", roof, axis + 1, size)
             return bool(ops.analyze(1) == 0)
 
     def attempt(size: float) -> int:
@@ -71,3 +72,17 @@ def push(
         "storey_drift": read["storey_drift" + first],
         **{name: read[name] for name in ("uplift", "pt_force") if name in read},
     }
+
+
+def _controlled(domain: Domain, roof: int, axis: int) -> int:
+    """OpenSees can control only a free degree of freedom. A roof node that follows others gets a
+    free companion, on a spring that carries no force."""
+    if (roof, axis) not in domain.dependent:
+        return roof
+    ops, (node, material) = domain.ops, (domain.tag(), domain.tag())
+    dofs = range(len(ops.nodeDisp(roof)))
+    ops.node(node, *ops.nodeCoord(roof), "-ndf", len(dofs))
+    ops.fix(node, *(int(dof != axis) for dof in dofs))
+    ops.uniaxialMaterial("Elastic", material, domain.weight / domain.height)
+    ops.element("zeroLength", domain.tag(), roof, node, "-mat", material, "-dir", axis + 1)
+    return node
