@@ -62,7 +62,7 @@ def test_the_script_runs_with_its_own_client(quakefit, tmp_path):
 
 
 def test_design_prints_each_frame(quakefit, tmp_path):
-    assert quakefit("design", write_job(tmp_path)).stdout.count("OM_D =") == 4
+    assert quakefit("design", write_job(tmp_path)).stdout.count("OM_D = (PT0") == 4
 
 
 @pytest.mark.parametrize("command", ["run", "design", "status", "export"])

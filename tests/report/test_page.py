@@ -41,7 +41,7 @@ def figures(folder):
 def test_each_figure_is_saved_with_the_data_that_it_shows(out):
     assert figures(out) == {
         *("predicted", "residuals", "front", "genes", "comparison", "fragility", "ranking"),
-        *("structure", "pushover", "spectra", "audit"),
+        *("structure", "modes", "pushover", "spectra", "audit"),
     }
     for name in figures(out):
         assert "<svg" in (out / "figures" / f"{name}.svg").read_text()
@@ -92,7 +92,7 @@ def test_a_browser_shows_it_whole_with_no_network_and_runs_nothing(out, width):
         assert set(requests) <= {"file", "data"} and requests.count("file") == 1
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.locator("script").count() == 0 and page.locator("img").count() == 11
+        assert page.locator("script").count() == 0 and page.locator("img").count() == 12
         assert page.get_by_role("cell", name=HOSTILE).count() == 5
         assert page.locator("math").first.bounding_box()["y"] < 300
         assert "ln_peak_roof_drift" in page.locator(".equation").text_content()
