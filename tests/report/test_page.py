@@ -95,4 +95,4 @@ def test_a_browser_shows_it_whole_with_no_network_and_runs_nothing(out, width):
         assert page.locator("script").count() == 0 and page.locator("img").count() == 12
         assert page.get_by_role("cell", name=HOSTILE).count() == 5
         assert page.locator("math").first.bounding_box()["y"] < 300
-        assert "ln_peak_roof_drift" in page.locator(".equation").text_content()
+        assert page.locator(".equation").text_content().startswith("ln(θ)=")

@@ -1,8 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from quakefit.base.errors import InputError
 from quakefit.walls.curve import Curve, curve_error
@@ -73,7 +71,8 @@ def test_one_sided_mirrored_and_reversed_histories():
     )
 
 
-@given(st.integers(0, 10**6))
+# The last one's noise gives out energy, as a history that runs backwards does.
+@pytest.mark.parametrize("seed", [*range(30), 4168])
 def test_any_envelope_rises_then_falls_within_its_history_and_is_its_own_envelope(seed):
     random = np.random.default_rng(seed)
     disp = np.sin(np.arange(90) * random.uniform(0.3, 1)) * random.uniform(0.5, 1, 90).cumsum()

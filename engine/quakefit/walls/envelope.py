@@ -113,7 +113,9 @@ def _forwards(d: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
     # A specimen absorbs energy, so loops that give it out run backwards.
     work = max(np.trapezoid(f, d), np.trapezoid(f - f[-1], d))
     turnover = (abs(f[1:] + f[:-1]) / 2 * abs(np.diff(d))).sum()
-    if work < -_SLIGHT * turnover:
+    # Noise in thin loops can do that too, so a history that starts at the origin is left as it is.
+    from_origin = d[0] == f[0] == 0 and d[-1] != 0
+    if work < -_SLIGHT * turnover and not from_origin:
         return d[::-1], f[::-1], len(d) - 1 - tips[::-1]
     return d, f, tips
 

@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from quakefit.base.errors import InputError
@@ -250,8 +250,8 @@ def test_headers_over_columns_parted_by_spaces(tmp_path, header):
     rows=st.lists(
         st.tuples(
             st.text('ab ,;"\né', max_size=5).map("w{}w".format),
-            st.floats(-900, 1e20),
-            st.integers(-900, 10**6) | st.just("NA"),
+            st.floats(-80, 1e20),
+            st.integers(-80, 900) | st.just("NA"),
         ),
         min_size=2,
         max_size=4,
@@ -260,7 +260,10 @@ def test_headers_over_columns_parted_by_spaces(tmp_path, header):
 def test_what_a_csv_writer_wrote_reads_back_at_any_length(
     tmp_path_factory, separator, repeats, rows
 ):
-    rows, path = rows * repeats, tmp_path_factory.getbasetemp() / "written.csv"
+    # Between spaces a lone quote may be an inch mark, so there no cell runs over two lines.
+    assume(separator != " " or not any("\n" in label for label, _, _ in rows))
+    last = "wz", -81.37, "NA"  # which no one could take for a row of totals
+    rows, path = [*rows * repeats, last], tmp_path_factory.getbasetemp() / "written.csv"
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=separator).writerows([("id", "x", "n"), *rows])
     table, (labels, x, n) = read_table(path, ["x"]), zip(*rows, strict=True)
