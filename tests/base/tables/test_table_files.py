@@ -250,7 +250,7 @@ def test_headers_over_columns_parted_by_spaces(tmp_path, header):
     rows=st.lists(
         st.tuples(
             st.text('ab ,;"\né', max_size=5).map("w{}w".format),
-            st.floats(-80, 1e20),
+            st.floats(-80, 1e20).filter(lambda x: "99" not in f"{x:.0f}"),  # no gap code
             st.integers(-80, 900) | st.just("NA"),
         ),
         min_size=2,
